@@ -1,0 +1,119 @@
+# Run `make help` for the targets.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O3 -g
+CORES := $(shell nproc)
+MAKEFLAGS += -j$(CORES) --no-builtin-rules --no-print-directory
+
+PACKAGES := gcc libc6-dev pkg-config libyaml-dev libcsv-dev libpcre2-dev libssl-dev libjansson-dev \
+	libutf8proc-dev libarchive-dev libopenblas-pthread-dev liblapacke-dev libcmocka-dev
+CHECK_PACKAGES := clang-format clang-tidy
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wvla -Wundef -Wwrite-strings -Wno-overlength-strings
+# Without contraction, a sum has the same bits whichever vector instructions the processor offers.
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPCRE2_CODE_UNIT_WIDTH=8 -I. -pthread -ffp-contract=off \
+	-fno-math-errno -fno-trapping-math
+FLAGS := $(LANGUAGE) $(WARNINGS) $(WERROR) $(CFLAGS)
+# Libraries that are slow to start are not here: they are opened on first use (engine/base/library.h).
+LIBS := -lyaml -lcsv -lpcre2-8 -lcrypto -ljansson -lutf8proc -lm
+
+SOURCES := $(sort $(shell find engine stages -name '*.c'))
+PRODUCT_FILES := $(sort $(shell find engine stages -type f))
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out stages/main.c,$(SOURCES))) $(BUILD)/identity.o
+SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*.c tests/program/*.c)))
+ALL_CODE := $(sort $(shell find engine stages tests -name '*.[ch]'))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# Goals named beside `setup` wait for it.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+.PHONY: all setup setup-checks demo test sanitize bench lint format reference check-reference clean help FORCE
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/varve ## build the program
+
+setup: ## install the Debian packages that are missing
+	@.ci/install $(PACKAGES)
+
+setup-checks: ## install what `lint` needs
+	@.ci/install $(CHECK_PACKAGES)
+
+demo: $(BUILD)/varve ## run an offline example to its report
+	$(BUILD)/varve run examples/biomes.yaml
+	@echo "Open examples/results/biomes/report.html"
+
+test: $(TESTS:%=%.run) ## run the tests
+
+sanitize: ## run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	@$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
+
+bench: $(BUILD)/varve ## time Varve beside its peers (BENCH=forest for one benchmark)
+	@for bench in tests/bench/bench_$(or $(BENCH),*).py; do python3 $$bench || exit 1; done
+
+lint: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(ALL_CODE))) ## run clang-format and clang-tidy
+	@clang-format --dry-run --Werror $(ALL_CODE)
+
+format: ## reformat the code
+	@clang-format -i $(ALL_CODE)
+
+reference: $(BUILD)/varve ## write schemas/ and the stage and learner reference from the parameter tables
+	$(BUILD)/varve reference .
+
+check-reference: $(BUILD)/varve ## fail if those are out of date
+	@rm -rf $(BUILD)/reference && $(BUILD)/varve reference $(BUILD)/reference
+	@cd $(BUILD)/reference && find . -type f | while read -r file; do \
+		cmp "$$file" "$(CURDIR)/$$file" || { echo "run 'make reference'"; exit 1; }; done
+
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
+
+$(BUILD)/varve: $(BUILD)/stages/main.o $(BUILD)/libvarve.a
+	@echo "link $@"
+	@$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libvarve.a: $(OBJECTS)
+	@rm -f $@ && $(AR) qcsT $@ $^
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@echo "cc   $<"
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
+
+replace_if_changed = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+# Warnings do not change the code, so they are not part of this record.
+$(BUILD)/flags: FORCE | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@{ echo '$(LANGUAGE) $(CFLAGS)'; $(CC) --version; } > $@.new; $(replace_if_changed)
+
+# The program's identity is in every cache key: its sources, its flags and its numerical libraries.
+$(BUILD)/identity.c: $(BUILD)/flags FORCE
+	@identity=$$({ sha256sum $(PRODUCT_FILES); cat $<; pkg-config --modversion openblas lapacke; \
+		getconf GNU_LIBC_VERSION; } | sha256sum | cut -c1-64); \
+	printf '#include "engine/base/identity.h"\nconst char program_version[] = "%s";\nconst char program_identity[] = "%s";\n' \
+		$(VERSION) $$identity > $@.new; $(replace_if_changed)
+
+$(BUILD)/identity.o: $(BUILD)/identity.c
+	@$(CC) $(FLAGS) -c -o $@ $<
+
+$(TESTS): %: %.o $(SUPPORT) $(BUILD)/libvarve.a
+	@$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+# `make build/tests/unit/NAME.run` runs one test program. Output is held back so that programs do not mix theirs.
+$(BUILD)/tests/%.run: $(BUILD)/tests/% $(BUILD)/varve FORCE
+	@VARVE_PROGRAM=$(abspath $(BUILD)/varve) VARVE_OFFLINE=1 $< > $<.log 2>&1; status=$$?; cat $<.log; exit $$status
+
+$(BUILD)/%.tidy: %.c $(filter %.h,$(ALL_CODE)) .clang-tidy
+	@echo "tidy $<"
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) > $@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(ALL_CODE)))

@@ -1,0 +1,161 @@
+#include "engine/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *path_join(Arena *arena, const char *folder, const char *path)
+{
+    if (path[0] == '/' || text_equal(folder, "."))
+        return path;
+    const size_t length = strlen(folder);
+    return text_format(arena, "%s%s%s", folder, length && folder[length - 1] == '/' ? "" : "/", path);
+}
+
+const char *path_folder(Arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : text_slice(arena, path, (size_t)(slash - path));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static bool read_all(Arena *arena, int file, const char *path, size_t limit, Bytes *out, Error *err)
+{
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return fail_errno(err, "cannot read %s", path);
+    if (!S_ISREG(status.st_mode))
+        return fail(err, "%s is not an ordinary file", path);
+    const size_t size = (size_t)status.st_size;
+    if (size > limit)
+        return fail(err, "%s has %zu bytes, and the limit is %zu", path, size, limit);
+    char *data = NEW_UNSET(arena, char, size + 1);
+    size_t done = 0;
+    for (ssize_t got = 1; done < size && got > 0; done += (size_t)got)
+        if ((got = read(file, data + done, size - done)) < 0)
+            return fail_errno(err, "cannot read %s", path);
+    data[done] = '\0';
+    *out = (Bytes){data, done};
+    return true;
+}
+
+bool file_read(Arena *arena, const char *path, size_t limit, Bytes *out, Error *err)
+{
+    /* Not blocking, or a named pipe would hang here before it could be refused. */
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return fail_errno(err, "cannot open %s", path);
+    const bool ok = read_all(arena, file, path, limit, out, err);
+    close(file);
+    return ok;
+}
+
+static bool make_folder(Arena *arena, const char *folder, Error *err)
+{
+    if (mkdir(folder, 0777) == 0 || errno == EEXIST)
+        return true;
+    const char *parent = path_folder(arena, folder);
+    if (errno == ENOENT && !text_equal(parent, folder)) {
+        if (!make_folder(arena, parent, err))
+            return false;
+        if (mkdir(folder, 0777) == 0 || errno == EEXIST)
+            return true;
+    }
+    return fail_errno(err, "cannot make the folder %s", folder);
+}
+
+bool file_make_folders(const char *path, Error *err)
+{
+    Arena *arena = arena_create();
+    const bool ok = make_folder(arena, path_folder(arena, path), err);
+    arena_destroy(arena);
+    return ok;
+}
+
+const char *file_aside(Arena *arena, const char *path)
+{
+    uint64_t unique;
+    arc4random_buf(&unique, sizeof unique);
+    return text_format(arena, "%s/.%016" PRIx64 ".part", path_folder(arena, path), unique);
+}
+
+static bool write_all(int file, Bytes content)
+{
+    for (size_t done = 0; done < content.size;) {
+        const ssize_t written = write(file, (const char *)content.data + done, content.size - done);
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+static bool write_through(const char *aside, const char *path, Bytes content, Error *err)
+{
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    int file = open(aside, flags, 0666);
+    if (file < 0 && errno == ENOENT) {
+        if (!file_make_folders(path, err))
+            return false;
+        file = open(aside, flags, 0666);
+    }
+    if (file < 0)
+        return fail_errno(err, "cannot write %s", path);
+    const bool written = write_all(file, content);
+    /* A network file system may report a full disk only on closing. */
+    if (close(file) == 0 && written && rename(aside, path) == 0)
+        return true;
+    error_set_errno(err, "cannot write %s", path);
+    unlink(aside);
+    return false;
+}
+
+bool file_write(const char *path, Bytes content, Error *err)
+{
+    Arena *arena = arena_create();
+    const bool ok = write_through(file_aside(arena, path), path, content, err);
+    arena_destroy(arena);
+    return ok;
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
+bool file_stamp(const char *path, FileStamp *out, Error *err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return fail_errno(err, "cannot open %s", path);
+    if (!S_ISREG(status.st_mode))
+        return fail(err, "%s is not an ordinary file", path);
+    *out = (FileStamp){.size = (uint64_t)status.st_size,
+                       .inode = status.st_ino,
+                       .modified_ns = nanoseconds(status.st_mtim),
+                       .changed_ns = nanoseconds(status.st_ctim)};
+    return true;
+}
+
+bool file_stamp_equal(FileStamp a, FileStamp b)
+{
+    return a.size == b.size && a.inode == b.inode && a.modified_ns == b.modified_ns &&
+           a.changed_ns == b.changed_ns;
+}

@@ -1,0 +1,31 @@
+/* Files and paths. */
+#pragma once
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+
+/* `path` as seen from `folder`; an absolute one is left alone. */
+const char *path_join(Arena *arena, const char *folder, const char *path);
+/* "." for a bare name. */
+const char *path_folder(Arena *arena, const char *path);
+const char *path_name(const char *path);
+
+bool file_exists(const char *path);
+/* Reads a whole file of at most `limit` bytes, and puts a NUL after them. */
+bool file_read(Arena *arena, const char *path, size_t limit, Bytes *out, Error *err);
+/* Writes aside and renames, making folders as needed: a reader sees the old file or the new, never a part. */
+bool file_write(const char *path, Bytes content, Error *err);
+/* Makes the folders that would hold this file. */
+bool file_make_folders(const char *path, Error *err);
+/* A name beside `path` that no other writer, on any machine, will choose. */
+const char *file_aside(Arena *arena, const char *path);
+
+/* Enough of a file's status to tell that it has not been written to. */
+typedef struct {
+    uint64_t size, inode;
+    int64_t modified_ns, changed_ns;
+} FileStamp;
+
+/* Fails for anything but a regular file. */
+bool file_stamp(const char *path, FileStamp *out, Error *err);
+bool file_stamp_equal(FileStamp a, FileStamp b);

@@ -1,0 +1,25 @@
+/* SHA-256. */
+#pragma once
+
+#include "engine/base/buffer.h"
+#include "engine/base/error.h"
+
+#include <stdint.h>
+
+/* All zeros stands for "none". */
+typedef struct {
+    uint8_t bytes[32];
+} Hash;
+
+typedef struct {
+    char text[2 * sizeof(Hash) + 1];
+} HashText;
+
+Hash hash_bytes(Bytes bytes);
+Hash hash_text(const char *text);
+bool hash_file(const char *path, Hash *out, Error *err);
+bool hash_equal(Hash a, Hash b);
+bool hash_is_none(Hash hash);
+HashText hash_hex(Hash hash);
+/* Accepts exactly 64 hex digits, of either case. */
+bool hash_parse(const char *hex, Hash *out);

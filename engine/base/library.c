@@ -1,0 +1,22 @@
+#include "engine/base/library.h"
+
+#include "engine/base/error.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+void *library_open(const char *name)
+{
+    void *library = dlopen(name, RTLD_LAZY | RTLD_GLOBAL);
+    if (!library)
+        fatal("cannot load a library that this recipe needs ('make setup' installs it): %s", dlerror());
+    return library;
+}
+
+void library_bind(void *library, const char *function, void *slot)
+{
+    void *address = dlsym(library, function);
+    if (!address)
+        fatal("an installed library is too old: %s", dlerror());
+    memcpy(slot, &address, sizeof address);
+}

@@ -1,0 +1,18 @@
+/* Numbers to text and back, exactly, and the same in every locale. */
+#pragma once
+
+#include "engine/base/buffer.h"
+
+#include <stdbool.h>
+
+enum { NUMBER_TEXT_SIZE = 32 };
+
+/* Accepts a whole finite decimal such as -1, .5 or 2e-3, and nothing else: no spaces, hex, "nan" or "inf". */
+bool number_parse_span(const char *text, size_t length, double *out);
+bool number_parse(const char *text, double *out);
+
+/* Writes the fewest of 15, 16 or 17 significant digits that read back as the same number, less trailing
+ * zeros. Returns the length. */
+size_t number_format(double value, char out[NUMBER_TEXT_SIZE]);
+const char *number_text(Arena *arena, double value);
+void buffer_number(Buffer *buffer, double value);

@@ -1,0 +1,138 @@
+#include "engine/base/serial.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Seven bits to a byte, lowest first; the top bit says that more follow. */
+void write_size(Writer *to, size_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        buffer_char(&to->bytes, (char)(value | 0x80));
+    buffer_char(&to->bytes, (char)value);
+}
+
+void write_number(Writer *to, double value)
+{
+    const double canonical = isnan(value) ? (double)NAN : value;
+    buffer_append(&to->bytes, &canonical, sizeof canonical);
+}
+
+void write_text(Writer *to, const char *text)
+{
+    const size_t length = text ? strlen(text) : 0;
+    write_size(to, text ? length + 1 : 0);
+    buffer_append(&to->bytes, text, length);
+}
+
+void write_names(Writer *to, Names names)
+{
+    write_size(to, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        write_text(to, names.items[i]);
+}
+
+void write_hash(Writer *to, Hash hash)
+{
+    buffer_append(&to->bytes, &hash, sizeof hash);
+}
+
+void write_reference(Writer *to, Hash hash)
+{
+    write_hash(to, hash);
+    buffer_append(&to->references, &hash, sizeof hash);
+}
+
+void write_array(Writer *to, const void *items, size_t count, size_t size)
+{
+    buffer_append(&to->bytes, items, count * size);
+}
+
+void writer_free(Writer *to)
+{
+    buffer_free(&to->bytes);
+    buffer_free(&to->references);
+}
+
+Reader reader_open(Arena *arena, Bytes bytes)
+{
+    return (Reader){.arena = arena, .at = bytes.data, .end = (const char *)bytes.data + bytes.size};
+}
+
+const void *read_in_place(Reader *from, size_t size)
+{
+    if (size > (size_t)(from->end - from->at)) {
+        from->at = from->end;
+        from->broken = true;
+        return NULL;
+    }
+    from->at += size;
+    return from->at - size;
+}
+
+static void read_into(Reader *from, void *out, size_t size)
+{
+    const void *bytes = read_in_place(from, size);
+    if (bytes)
+        memcpy(out, bytes, size);
+    else
+        memset(out, 0, size);
+}
+
+size_t read_size(Reader *from)
+{
+    size_t value = 0;
+    uint8_t byte = 0x80;
+    for (unsigned shift = 0; shift < 64 && byte >= 0x80; shift += 7) {
+        read_into(from, &byte, 1);
+        value |= (size_t)(byte & 0x7f) << shift;
+    }
+    return value;
+}
+
+size_t read_count(Reader *from)
+{
+    const size_t count = read_size(from);
+    if (count <= (size_t)(from->end - from->at))
+        return count;
+    from->broken = true;
+    return 0;
+}
+
+double read_number(Reader *from)
+{
+    double value;
+    read_into(from, &value, sizeof value);
+    return value;
+}
+
+const char *read_text(Reader *from)
+{
+    const size_t size = read_size(from);
+    if (size == 0)
+        return NULL;
+    const char *text = read_in_place(from, size - 1);
+    return text ? text_slice(from->arena, text, size - 1) : "";
+}
+
+Names read_names(Reader *from)
+{
+    const size_t count = read_count(from);
+    const char **items = NEW(from->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = read_text(from);
+    return (Names){items, count};
+}
+
+Hash read_hash(Reader *from)
+{
+    Hash hash;
+    read_into(from, &hash, sizeof hash);
+    return hash;
+}
+
+void *read_array(Reader *from, size_t count, size_t size)
+{
+    void *items = arena_unset(from->arena, count, size);
+    read_into(from, items, count * size);
+    return items;
+}

@@ -1,0 +1,60 @@
+/* Looking things up in the tables of stage.h. */
+#include "engine/stage/stage.h"
+
+bool always_draws(const void *options)
+{
+    (void)options;
+    return true;
+}
+
+const StageType *catalog_find(const Catalog *catalog, const char *name)
+{
+    const StageType *const *type = catalog->stages;
+    while (*type && !text_equal((*type)->spec.name, name))
+        type++;
+    return *type;
+}
+
+Names catalog_names(Arena *arena, const Catalog *catalog)
+{
+    NameVector names = {0};
+    for (const StageType *const *type = catalog->stages; *type; type++)
+        PUSH(arena, &names, (*type)->spec.name);
+    return NAMES_OF(names);
+}
+
+TableSpecs stage_type_tables(Arena *arena, const StageType *type)
+{
+    TableSpecs all = {0};
+    for (const TableSpec *table = type->tables; table && table->name; table++)
+        PUSH(arena, &all, table);
+    if (type->yields && type->yields->make_digest)
+        PUSH(arena, &all, &type->yields->digest);
+    if (type->yields && type->yields->make_view) {
+        PUSH(arena, &all, NULL);
+        for (size_t i = all.count - 1; i > 0; i--)
+            all.items[i] = all.items[i - 1];
+        all.items[0] = &type->yields->view;
+    }
+    return all;
+}
+
+const TableSpec *stage_type_table(const StageType *type, const char *name)
+{
+    for (const TableSpec *table = type->tables; table && table->name; table++)
+        if (text_equal(table->name, name))
+            return table;
+    if (type->yields && text_equal(type->yields->view.name, name))
+        return &type->yields->view;
+    if (type->yields && text_equal(type->yields->digest.name, name))
+        return &type->yields->digest;
+    return NULL;
+}
+
+const Product *products_find(const Products *products, ProductType type, const char *name)
+{
+    for (size_t i = 0; i < products->count; i++)
+        if (products->items[i].type == type && text_equal(products->items[i].name, name))
+            return &products->items[i];
+    return NULL;
+}

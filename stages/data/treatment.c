@@ -1,0 +1,305 @@
+#include "stages/data/treatment.h"
+
+#include "engine/base/index.h"
+#include "stages/data/names.h"
+#include "stages/data/pattern.h"
+
+typedef enum { STEP_MERGE, STEP_KEEP, STEP_CONVERT } StepType;
+
+struct TreatmentStep {
+    StepType type;
+    MergeScheme scheme; /* merge */
+    Names kept;         /* keep */
+    Units units;        /* convert: the new units; merge: those at the time */
+    bool resum;         /* convert */
+};
+
+static Treatment followed_by(Arena *arena, Treatment treatment, TreatmentStep step)
+{
+    TreatmentStep *steps = NEW(arena, TreatmentStep, treatment.count + 1);
+    for (size_t i = 0; i < treatment.count; i++)
+        steps[i] = treatment.steps[i];
+    steps[treatment.count] = step;
+    return (Treatment){steps, treatment.count + 1};
+}
+
+Treatment treatment_start(Arena *arena, Units units)
+{
+    if (isnan(units_whole(units)))
+        return (Treatment){0};
+    return followed_by(arena, (Treatment){0}, (TreatmentStep){.type = STEP_CONVERT, .units = units});
+}
+
+/* Several of a sheet's spellings may stand for one row of the table, so this is not names_match(). */
+static bool look_up_table(Arena *arena, const MergeScheme *scheme, Names taxa, Notes *notes,
+                          const char **targets, bool *settled, Error *err)
+{
+    const Index *exact = index_of_names(arena, scheme->from);
+    Index *loose = index_create(arena, scheme->from.count);
+    size_t *rival =
+        NEW(arena, size_t, scheme->from.count); /* a later row with the same key and another target */
+    for (size_t i = 0; i < scheme->from.count; i++) {
+        const size_t first = index_add(loose, name_key(arena, scheme->from.items[i]), i);
+        if (!text_equal(scheme->to.items[first], scheme->to.items[i]))
+            rival[first] = i;
+    }
+    NameVector pairs = {0};
+    for (size_t i = 0; i < taxa.count; i++) {
+        size_t row = index_find(exact, taxa.items[i]);
+        if (row == NOT_FOUND && (row = index_find(loose, name_key(arena, taxa.items[i]))) != NOT_FOUND) {
+            if (rival[row])
+                return fail(err,
+                            "'%s' could be '%s' or '%s', which merge differently; spell it as one of them",
+                            taxa.items[i], scheme->from.items[row], scheme->from.items[rival[row]]);
+            PUSH(arena, &pairs, text_format(arena, "'%s' as '%s'", taxa.items[i], scheme->from.items[row]));
+        }
+        settled[i] = row != NOT_FOUND;
+        if (settled[i])
+            targets[i] = scheme->to.items[row];
+    }
+    names_note_pairs(arena, NAMES_OF(pairs), notes);
+    return true;
+}
+
+static bool find_targets(Arena *arena, const MergeScheme *scheme, Names taxa, Notes *notes,
+                         const char **targets, Error *err)
+{
+    bool *settled = NEW(arena, bool, taxa.count);
+    if (!look_up_table(arena, scheme, taxa, notes, targets, settled, err))
+        return false;
+    const char **rewritten = NEW(arena, const char *, taxa.count);
+    for (const MergeRule *rule = scheme->rules; rule && rule < scheme->rules + scheme->rule_count; rule++) {
+        if (!pattern_rewrite(arena, rule->match, rule->into ? rule->into : "", taxa, rewritten, err))
+            return false;
+        for (size_t i = 0; i < taxa.count; i++) {
+            if (settled[i] || !rewritten[i])
+                continue;
+            if (rule->into && !*rewritten[i])
+                return fail(err, "the rule for '%s' leaves '%s' without a name; check its groups",
+                            rule->match, taxa.items[i]);
+            targets[i] = rule->into ? rewritten[i] : NULL;
+            settled[i] = true;
+        }
+    }
+    /* A taxon that already bears a merged name is listed, in effect. */
+    Index *merged_names = index_create(arena, scheme->to.count);
+    for (size_t i = 0; i < scheme->to.count; i++)
+        if (scheme->to.items[i])
+            index_add(merged_names, name_key(arena, scheme->to.items[i]), i);
+    for (size_t i = 0; i < taxa.count; i++) {
+        const size_t row = settled[i] ? NOT_FOUND : index_find(merged_names, name_key(arena, taxa.items[i]));
+        if (!settled[i])
+            targets[i] = row != NOT_FOUND        ? scheme->to.items[row]
+                         : scheme->drop_unlisted ? NULL
+                                                 : taxa.items[i];
+    }
+    return true;
+}
+
+static void add_up(Arena *arena, const Dataset *data, const size_t *columns, bool shrinks_sum, Dataset *out)
+{
+    const size_t samples = data->values.rows;
+    out->values = matrix_zeroed(arena, samples, out->taxa.count);
+    double *sums = COPY(arena, double, data->sums, samples),
+           *counted = COPY(arena, double, data->counted, samples);
+    for (size_t row = 0; row < samples; row++) {
+        const double *from = matrix_row(&data->values, row);
+        double *to = matrix_row(&out->values, row), excluded = 0;
+        for (size_t i = 0; i < data->taxa.count; i++)
+            *(columns[i] == NOT_FOUND ? &excluded : &to[columns[i]]) += from[i];
+        if (shrinks_sum && excluded > 0) {
+            sums[row] = fmax(sums[row] - excluded, matrix_row_sum(&out->values, row));
+            counted[row] = counted[row] * sums[row] / data->sums[row];
+        }
+    }
+    out->sums = sums;
+    out->counted = counted;
+}
+
+static bool merge(Arena *arena, const Dataset *data, TreatmentStep step, Notes *notes, Dataset *out,
+                  Names *targets, Error *err)
+{
+    const char **names = NEW(arena, const char *, data->taxa.count);
+    if (!find_targets(arena, &step.scheme, data->taxa, notes, names, err))
+        return false;
+    Index *index = index_create(arena, data->taxa.count);
+    NameVector taxa = {0};
+    size_t *columns = NEW(arena, size_t, data->taxa.count);
+    for (size_t i = 0; i < data->taxa.count; i++) {
+        columns[i] = names[i] ? index_add(index, names[i], taxa.count) : NOT_FOUND;
+        if (columns[i] == taxa.count)
+            PUSH(arena, &taxa, names[i]);
+    }
+    Dataset merged = *data;
+    merged.taxa = NAMES_OF(taxa);
+    add_up(arena, data, columns, step.units == UNITS_COUNTS, &merged);
+    merged.treatment = followed_by(arena, data->treatment, step);
+    if (targets)
+        *targets = (Names){names, data->taxa.count};
+    *out = merged;
+    return true;
+}
+
+bool dataset_merge(Arena *arena, const Dataset *data, const MergeScheme *scheme, Notes *notes, Dataset *out,
+                   Names *targets, Error *err)
+{
+    const TreatmentStep step = {.type = STEP_MERGE, .scheme = *scheme, .units = data->units};
+    return merge(arena, data, step, notes, out, targets, err);
+}
+
+Dataset dataset_keep(Arena *arena, const Dataset *data, const bool *keep)
+{
+    NameVector taxa = {0};
+    size_t *columns = NEW(arena, size_t, data->taxa.count);
+    for (size_t i = 0; i < data->taxa.count; i++)
+        if (keep[i]) {
+            columns[taxa.count] = i;
+            PUSH(arena, &taxa, data->taxa.items[i]);
+        }
+    Dataset kept = *data;
+    kept.taxa = NAMES_OF(taxa);
+    if (taxa.count < data->taxa.count)
+        kept.values = matrix_take_columns(arena, &data->values, columns, taxa.count);
+    kept.treatment =
+        followed_by(arena, data->treatment, (TreatmentStep){.type = STEP_KEEP, .kept = kept.taxa});
+    return kept;
+}
+
+VECTORIZED static void rescale(const double *restrict from, size_t count, double times, double over,
+                               double *restrict to)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = from[i] * times / over;
+}
+
+Dataset dataset_convert(Arena *arena, const Dataset *data, Units to, bool resum)
+{
+    const size_t samples = data->values.rows;
+    const double whole = units_whole(to);
+    Dataset converted = *data;
+    converted.values = matrix_zeroed(arena, samples, data->taxa.count);
+    double *sums = NEW(arena, double, samples);
+    for (size_t row = 0; row < samples; row++) {
+        const double sum = resum ? matrix_row_sum(&data->values, row) : data->sums[row];
+        if (!(sum > 0))
+            continue;
+        sums[row] = whole;
+        rescale(matrix_row(&data->values, row), data->taxa.count, sum == whole ? 1 : whole,
+                sum == whole ? 1 : sum, matrix_row(&converted.values, row));
+    }
+    converted.sums = sums;
+    converted.units = to;
+    converted.treatment = followed_by(arena, data->treatment,
+                                      (TreatmentStep){.type = STEP_CONVERT, .units = to, .resum = resum});
+    return converted;
+}
+
+static void step_save(const TreatmentStep *step, Writer *to)
+{
+    write_size(to, step->type);
+    write_names(to, step->scheme.from);
+    write_names(to, step->scheme.to);
+    write_size(to, step->scheme.rule_count);
+    for (size_t i = 0; i < step->scheme.rule_count; i++) {
+        write_text(to, step->scheme.rules[i].match);
+        write_text(to, step->scheme.rules[i].into);
+    }
+    write_size(to, step->scheme.drop_unlisted);
+    write_names(to, step->kept);
+    write_size(to, step->units);
+    write_size(to, step->resum);
+}
+
+static TreatmentStep step_load(Reader *from)
+{
+    TreatmentStep step = {.type = (StepType)read_size(from)};
+    step.scheme.from = read_names(from);
+    step.scheme.to = read_names(from);
+    step.scheme.rule_count = read_count(from);
+    MergeRule *rules = NEW(from->arena, MergeRule, step.scheme.rule_count);
+    for (size_t i = 0; i < step.scheme.rule_count; i++) {
+        rules[i].match = read_text(from);
+        rules[i].into = read_text(from);
+    }
+    step.scheme.rules = rules;
+    step.scheme.drop_unlisted = read_size(from);
+    step.kept = read_names(from);
+    step.units = (Units)read_size(from);
+    step.resum = read_size(from);
+    return step;
+}
+
+void treatment_save(Treatment treatment, Writer *to)
+{
+    write_size(to, treatment.count);
+    for (size_t i = 0; i < treatment.count; i++)
+        step_save(&treatment.steps[i], to);
+}
+
+Treatment treatment_load(Reader *from)
+{
+    const size_t count = read_count(from);
+    TreatmentStep *steps = NEW(from->arena, TreatmentStep, count);
+    for (size_t i = 0; i < count; i++)
+        steps[i] = step_load(from);
+    return (Treatment){steps, count};
+}
+
+/* Whether the samples have been through this step, or for a merge through this scheme in any units. */
+static bool same_step(TreatmentStep a, TreatmentStep b)
+{
+    if (a.type == STEP_MERGE)
+        a.units = b.units;
+    Writer first = {0}, second = {0};
+    step_save(&a, &first);
+    step_save(&b, &second);
+    const bool same =
+        hash_equal(hash_bytes(buffer_bytes(&first.bytes)), hash_bytes(buffer_bytes(&second.bytes)));
+    writer_free(&first);
+    writer_free(&second);
+    return same;
+}
+
+static bool already_merged(const Dataset *data, TreatmentStep step)
+{
+    for (size_t i = 0; i < data->treatment.count; i++)
+        if (same_step(data->treatment.steps[i], step))
+            return true;
+    return false;
+}
+
+static bool replay_keep(Arena *arena, Names kept, Dataset *data, Error *err)
+{
+    const size_t *found;
+    if (!names_match(arena, data->taxa, kept, NULL, &found, err))
+        return false;
+    bool *keep = NEW(arena, bool, data->taxa.count);
+    for (size_t i = 0; i < data->taxa.count; i++)
+        keep[i] = found[i] != NOT_FOUND;
+    *data = dataset_keep(arena, data, keep);
+    return true;
+}
+
+bool treatment_replay(Arena *arena, Treatment treatment, const Dataset *data, Notes *notes, Dataset *merged,
+                      Dataset *out, Error *err)
+{
+    size_t done = 0;
+    while (done < treatment.count && done < data->treatment.count &&
+           same_step(treatment.steps[done], data->treatment.steps[done]))
+        done++;
+    *out = *merged = *data;
+    for (size_t i = done; i < treatment.count; i++) {
+        const TreatmentStep step = treatment.steps[i];
+        if (step.type == STEP_CONVERT) {
+            *out = dataset_convert(arena, out, step.units, step.resum);
+        } else if (step.type == STEP_KEEP) {
+            if (!replay_keep(arena, step.kept, out, err))
+                return false;
+        } else if (!already_merged(data, step)) { /* rules such as A to B, B to C must not run twice */
+            if (!merge(arena, out, step, notes, out, NULL, err) ||
+                !merge(arena, merged, step, NULL, merged, NULL, err))
+                return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,55 @@
+/* A stage does not draw. It describes a figure in terms of its own tables, and the report draws it from the
+ * tables of all the stage's tasks, so that a sweep shows as one comparison. */
+#pragma once
+
+#include "engine/stage/stage.h"
+
+typedef enum {
+    MARK_POINTS,   /* x, y */
+    MARK_LINE,     /* x, y, joined in the order of the rows */
+    MARK_BAND,     /* x, low, high: a shaded ribbon */
+    MARK_BARS,     /* a text column as x or y, and the length as the other */
+    MARK_INTERVAL, /* low to high, along whichever of x and y the layer leaves out */
+    MARK_TILES,    /* text columns as x and y, shaded by `colour` and labelled by `label` */
+    MARK_TEXT,     /* x, y, label */
+    MARK_RULE,     /* a line across the panel at each x, or at each y */
+} Mark;
+
+/* Every name but `table` is that of a column in it; unused ones are NULL. */
+typedef struct {
+    Mark mark;
+    const char *table;
+    const char *x, *y, *low, *high;
+    const char *colour; /* text gives a palette and a legend; numbers give a ramp */
+    const char *label;
+} Layer;
+
+/* How the tasks of a sweep are compared. */
+typedef enum {
+    SWEEP_PANELS,  /* a panel for each */
+    SWEEP_OVERLAY, /* a colour for each, in one panel, while they are few */
+    SWEEP_AS_ROWS, /* a place each on the y axis, which the layers leave out: scores side by side */
+} SweepDisplay;
+
+typedef struct {
+    const char *name; /* unique in its stage, and fit for a file's name */
+    const char *title, *caption;
+    const char *x_label, *y_label, *colour_label; /* with units, where they are known */
+    const Layer *layers;
+    size_t layer_count;
+    const char *facet;   /* a column of text: a panel for each of its values */
+    bool free_x, free_y; /* each of the facet's panels has its own range */
+    bool reverse_x, reverse_y;
+    bool equal_scales; /* a unit is as long on both axes: maps and ordinations */
+    bool diagonal;     /* both axes have one range, with the line y = x */
+    SweepDisplay sweep;
+} Figure;
+
+#define LAYERS(...) \
+    .layers = (const Layer[]){__VA_ARGS__}, .layer_count = COUNT_OF(((const Layer[]){__VA_ARGS__}))
+
+/* Text columns are laid out in the order in which their values first appear. A table made only to be drawn is
+ * declared TABLE_INTERNAL. */
+void figure_add(const StageCall *call, const Figure *figure);
+/* Whether an attachment is a figure, and if so the figure. */
+bool figure_read(Arena *arena, const Product *attachment, Figure *out);

@@ -1,0 +1,153 @@
+#include "stages/learners/learner.h"
+
+#include "engine/base/pool.h"
+
+const char *const target_type_names[] = {"classes", "quantity", "presence", NULL};
+
+const double *examples_balanced_weights(Arena *arena, const Examples *examples)
+{
+    const size_t samples = examples->x.rows;
+    double *weights = NEW(arena, double, samples), *totals = NEW(arena, double, examples->classes.count);
+    double total = 0, present = 0;
+    for (size_t i = 0; i < samples; i++) {
+        weights[i] = examples->weights ? examples->weights[i] : 1;
+        double *class_total = &totals[(size_t)examples->y[i]];
+        present += *class_total == 0;
+        *class_total += weights[i];
+        total += weights[i];
+    }
+    for (size_t i = 0; i < samples; i++)
+        weights[i] *= total / (present * totals[(size_t)examples->y[i]]);
+    return weights;
+}
+
+Examples examples_take(Arena *arena, const Examples *examples, Rows rows)
+{
+    Examples taken = *examples;
+    taken.x = matrix_take_rows(arena, &examples->x, rows.items, rows.count);
+    taken.y = column_take(arena, &(Column){.numbers = examples->y}, rows).numbers;
+    taken.weights = NULL;
+    if (examples->balanced)
+        taken.weights = examples_balanced_weights(arena, &taken);
+    else if (examples->weights)
+        taken.weights = column_take(arena, &(Column){.numbers = examples->weights}, rows).numbers;
+    return taken;
+}
+
+Queries queries_slice(const Queries *queries, size_t first_row, size_t rows)
+{
+    return (Queries){matrix_slice(&queries->x, first_row, rows),
+                     queries->unknown.values ? matrix_slice(&queries->unknown, first_row, rows)
+                                             : (Matrix){0}};
+}
+
+Predictions predictions_new(Arena *arena, size_t rows, size_t outputs)
+{
+    const Predictions predictions = {matrix_zeroed(arena, rows, outputs), NEW_UNSET(arena, int, rows)};
+    for (size_t i = 0; i < rows; i++)
+        predictions.classes[i] = UNSET_CHOICE;
+    return predictions;
+}
+
+Predictions predictions_slice(const Predictions *predictions, size_t first_row, size_t rows)
+{
+    return (Predictions){matrix_slice(&predictions->values, first_row, rows),
+                         predictions->classes ? predictions->classes + first_row : NULL};
+}
+
+int predictions_class(const Predictions *predictions, size_t row)
+{
+    if (predictions->classes && predictions->classes[row] != UNSET_CHOICE)
+        return predictions->classes[row];
+    const double *chances = matrix_row(&predictions->values, row);
+    size_t best = 0;
+    for (size_t i = 1; i < predictions->values.columns; i++)
+        best = chances[i] > chances[best] ? i : best;
+    return isnan(chances[best]) ? UNSET_CHOICE : (int)best;
+}
+
+/* Fixed, so that the blocks, and with them any rounding, are the same for any number of threads. */
+enum { QUERY_BLOCK = 256 };
+
+typedef struct {
+    const LearnerType *learner;
+    const void *fitted;
+    const Queries *queries;
+    Predictions out;
+} Prediction;
+
+static bool predict_block(void *context, size_t block, Arena *scratch, Error *err)
+{
+    (void)err;
+    const Prediction *job = context;
+    const size_t first = block * QUERY_BLOCK, left = job->queries->x.rows - first;
+    const size_t rows = left < QUERY_BLOCK ? left : QUERY_BLOCK;
+    const Queries queries = queries_slice(job->queries, first, rows);
+    const Predictions out = predictions_slice(&job->out, first, rows);
+    job->learner->predict(job->fitted, &queries, &out, scratch);
+    return true;
+}
+
+Predictions learner_predict(Arena *arena, const LearnerType *learner, const void *fitted,
+                            const Queries *queries, size_t outputs)
+{
+    Prediction job = {learner, fitted, queries, predictions_new(arena, queries->x.rows, outputs)};
+    parallel_for((queries->x.rows + QUERY_BLOCK - 1) / QUERY_BLOCK, predict_block, &job, NULL);
+    return job.out;
+}
+
+void batch_deliver_fitted(const LearnerType *learner, const Batch *batch, Refit refit, Arena *scratch)
+{
+    if (!refit.failure) {
+        const size_t outputs = examples_outputs(batch->examples);
+        const Rows rows = batch->folds.items[refit.fold].test;
+        const Queries test = {.x = matrix_take_rows(scratch, &batch->examples->x, rows.items, rows.count)};
+        refit.test = learner_predict(scratch, learner, refit.fitted, &test, outputs);
+        if (batch->extra)
+            refit.extra = learner_predict(scratch, learner, refit.fitted, batch->extra, outputs);
+    }
+    batch->deliver(batch, &refit);
+}
+
+typedef struct {
+    const LearnerType *learner;
+    const Batch *batch;
+    size_t fold;
+    Examples training;
+} Refitting;
+
+static bool refit_setting(void *context, size_t setting, Arena *scratch, Error *err)
+{
+    const Refitting *job = context;
+    Notes notes = {.arena = scratch};
+    const Fit fit = {scratch, job->batch->options[setting], &job->training,
+                     rng_derive(job->batch->rng, job->fold), &notes};
+    Refit refit = {.setting = setting, .fold = job->fold, .notes = &notes};
+    if (job->training.x.rows == 0)
+        refit.failure = "no samples are left to train on";
+    else if (!job->learner->fit(&fit, &refit.fitted, err))
+        refit.failure = err->message;
+    batch_deliver_fitted(job->learner, job->batch, refit, scratch);
+    return true;
+}
+
+static bool refit_fold(void *context, size_t fold, Arena *scratch, Error *err)
+{
+    Refitting job = *(const Refitting *)context;
+    const Examples *all = job.batch->examples;
+    job.fold = fold;
+    job.training =
+        examples_take(scratch, all, fold_training(scratch, &job.batch->folds.items[fold], all->x.rows));
+    return parallel_for(job.batch->option_count, refit_setting, &job, err);
+}
+
+void learner_refit_plainly(const LearnerType *learner, const Batch *batch)
+{
+    parallel_for(batch->folds.count, refit_fold, &(Refitting){.learner = learner, .batch = batch}, NULL);
+}
+
+void learner_refit(const LearnerType *learner, const Batch *batch)
+{
+    if (!learner->fit_batch || !learner->fit_batch(batch))
+        learner_refit_plainly(learner, batch);
+}

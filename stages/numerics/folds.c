@@ -1,0 +1,85 @@
+#include "stages/numerics/folds.h"
+
+Rows rows_all(Arena *arena, size_t count)
+{
+    uint32_t *rows = NEW_UNSET(arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)i;
+    return (Rows){rows, count};
+}
+
+Rows rows_flagged(Arena *arena, const bool *flags, size_t count)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += flags[i];
+    uint32_t *rows = NEW_UNSET(arena, uint32_t, found), *next = rows;
+    for (size_t i = 0; i < count; i++)
+        if (flags[i])
+            *next++ = (uint32_t)i;
+    return (Rows){rows, found};
+}
+
+const uint32_t *fold_multiplicities(Arena *arena, const Fold *fold, size_t samples)
+{
+    uint32_t *times = NEW(arena, uint32_t, samples);
+    if (fold->drawn.items) {
+        for (size_t i = 0; i < fold->drawn.count; i++)
+            times[fold->drawn.items[i]]++;
+        return times;
+    }
+    for (size_t i = 0; i < samples; i++)
+        times[i] = 1;
+    for (size_t i = 0; i < fold->test.count; i++)
+        times[fold->test.items[i]] = 0;
+    for (size_t i = 0; i < fold->omitted.count; i++)
+        times[fold->omitted.items[i]] = 0;
+    return times;
+}
+
+Rows fold_training(Arena *arena, const Fold *fold, size_t samples)
+{
+    if (fold->drawn.items)
+        return fold->drawn;
+    const uint32_t *times = fold_multiplicities(arena, fold, samples);
+    uint32_t *rows = NEW_UNSET(arena, uint32_t, samples);
+    size_t count = 0;
+    for (size_t i = 0; i < samples; i++)
+        if (times[i])
+            rows[count++] = (uint32_t)i;
+    return (Rows){rows, count};
+}
+
+static void rows_save(Rows rows, Writer *to)
+{
+    write_size(to, rows.count);
+    WRITE_ARRAY(to, rows.items, rows.count);
+}
+
+static Rows rows_load(Reader *from)
+{
+    const size_t count = read_count(from);
+    return (Rows){count ? READ_ARRAY(from, uint32_t, count) : NULL, count};
+}
+
+void folds_save(Folds folds, Writer *to)
+{
+    write_size(to, folds.count);
+    for (size_t i = 0; i < folds.count; i++) {
+        rows_save(folds.items[i].test, to);
+        rows_save(folds.items[i].omitted, to);
+        rows_save(folds.items[i].drawn, to);
+    }
+}
+
+Folds folds_load(Reader *from)
+{
+    const size_t count = read_count(from);
+    Fold *folds = NEW(from->arena, Fold, count);
+    for (size_t i = 0; i < count; i++) {
+        folds[i].test = rows_load(from);
+        folds[i].omitted = rows_load(from);
+        folds[i].drawn = rows_load(from);
+    }
+    return (Folds){folds, count};
+}

@@ -1,0 +1,28 @@
+/* The parts into which resampling cuts a set of samples. */
+#pragma once
+
+#include "engine/stage/table.h"
+
+/* A fold trains on all samples but its test samples and those it omits, unless it lists its training samples.
+ * That keeps leave-one-out linear in memory. */
+typedef struct {
+    Rows test;    /* ascending */
+    Rows omitted; /* neither trained on nor tested, as in a buffer round the test samples */
+    Rows drawn;   /* if `items` is set, the training samples, ascending and perhaps repeated */
+} Fold;
+
+typedef struct {
+    const Fold *items;
+    size_t count;
+} Folds;
+
+Rows rows_all(Arena *arena, size_t count);
+/* The rows whose flag is set. */
+Rows rows_flagged(Arena *arena, const bool *flags, size_t count);
+/* Ascending. */
+Rows fold_training(Arena *arena, const Fold *fold, size_t samples);
+/* How often the fold trains on each sample. */
+const uint32_t *fold_multiplicities(Arena *arena, const Fold *fold, size_t samples);
+
+void folds_save(Folds folds, Writer *to);
+Folds folds_load(Reader *from);

@@ -1,0 +1,125 @@
+#include "stages/numerics/linalg.h"
+
+#include "engine/base/library.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#define BLAS_FUNCTIONS(X) \
+    X(openblas_get_parallel) \
+    X(openblas_set_num_threads) X(openblas_get_corename) X(cblas_dgemm) X(cblas_dsyrk)
+#define LAPACK_FUNCTIONS(X) X(LAPACKE_dsyevd)
+
+typedef struct {
+    BLAS_FUNCTIONS(LIBRARY_MEMBER)
+    LAPACK_FUNCTIONS(LIBRARY_MEMBER)
+} Functions;
+
+static Functions functions;
+
+/* OpenBLAS reads this as it loads, and would start threads that are never used. The environment is safe to
+ * change only before there are threads of our own. */
+__attribute__((constructor)) static void keep_to_one_thread(void)
+{
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+}
+
+static void load_blas(void)
+{
+    Functions *table = &functions;
+    void *library = library_open("libopenblas.so.0");
+    BLAS_FUNCTIONS(LIBRARY_BIND)
+    if (table->openblas_get_parallel() == OPENBLAS_SEQUENTIAL)
+        fatal("the serial build of OpenBLAS gives wrong results when threads share it; install "
+              "libopenblas0-pthread");
+    table->openblas_set_num_threads(1);
+}
+
+static const Functions *blas(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_blas);
+    return &functions;
+}
+
+static void load_lapack(void)
+{
+    blas(); /* first, so that LAPACKE calls OpenBLAS's routines and no others */
+    Functions *table = &functions;
+    void *library = library_open("liblapacke.so.3");
+    LAPACK_FUNCTIONS(LIBRARY_BIND)
+}
+
+static const Functions *lapack(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_lapack);
+    return &functions;
+}
+
+/* BLAS refuses a stride of 0 even where there is nothing to step over. */
+static int stride(const Matrix *matrix)
+{
+    return matrix->columns ? (int)matrix->columns : 1;
+}
+
+void linalg_multiply(double scale, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as,
+                     double keep, const Matrix *out)
+{
+    blas()->cblas_dgemm(CblasRowMajor, a_as == AS_IS ? CblasNoTrans : CblasTrans,
+                        b_as == AS_IS ? CblasNoTrans : CblasTrans, (int)out->rows, (int)out->columns,
+                        (int)(a_as == AS_IS ? a->columns : a->rows), scale, a->values, stride(a), b->values,
+                        stride(b), keep, out->values, stride(out));
+}
+
+Matrix linalg_product(Arena *arena, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as)
+{
+    const Matrix out =
+        matrix_unset(arena, a_as == AS_IS ? a->rows : a->columns, b_as == AS_IS ? b->columns : b->rows);
+    linalg_multiply(1, a, a_as, b, b_as, 0, &out);
+    return out;
+}
+
+Matrix linalg_gram(Arena *arena, const Matrix *a)
+{
+    const Matrix gram = matrix_zeroed(arena, a->columns, a->columns);
+    blas()->cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, (int)a->columns, (int)a->rows, 1, a->values,
+                        stride(a), 0, gram.values, stride(&gram));
+    for (size_t row = 1; row < gram.rows; row++)
+        for (size_t column = 0; column < row; column++)
+            matrix_row(&gram, row)[column] = matrix_row(&gram, column)[row];
+    return gram;
+}
+
+bool linalg_eigen(Arena *arena, const Matrix *symmetric, const double **values, Matrix *vectors, Error *err)
+{
+    /* LAPACK's columns are our rows, and it puts the smallest value first: negating the matrix reverses that.
+     */
+    const size_t size = symmetric->rows;
+    *vectors = matrix_unset(arena, size, size);
+    for (size_t i = 0; i < size * size; i++)
+        vectors->values[i] = -symmetric->values[i];
+    double *found = NEW(arena, double, size);
+    if (lapack()->LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)size, vectors->values, stride(vectors),
+                                 found) != 0)
+        return fail(err,
+                    "an eigenvalue calculation failed; look for infinite or enormous values in the data");
+    for (size_t row = 0; row < size; row++) {
+        found[row] = -found[row];
+        double *vector = matrix_row(vectors, row), largest = 0;
+        for (size_t i = 0; i < size; i++)
+            largest = fabs(vector[i]) > fabs(largest) ? vector[i] : largest;
+        for (size_t i = 0; largest < 0 && i < size; i++)
+            vector[i] = -vector[i];
+    }
+    *values = found;
+    return true;
+}
+
+const char *linalg_kernel(void)
+{
+    return blas()->openblas_get_corename();
+}

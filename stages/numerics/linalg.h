@@ -1,0 +1,24 @@
+/* Dense linear algebra by OpenBLAS and LAPACKE, which are loaded on first use and kept to one thread: their
+ * results change with their own thread count. To use the cores, cut the work into blocks of a fixed size and
+ * hand those to parallel_for(). */
+#pragma once
+
+#include "engine/base/error.h"
+#include "stages/numerics/matrix.h"
+
+typedef enum { AS_IS, TRANSPOSED } Orientation;
+
+/* out = scale a b + keep out. */
+void linalg_multiply(double scale, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as,
+                     double keep, const Matrix *out);
+/* a b in a new matrix. */
+Matrix linalg_product(Arena *arena, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as);
+/* a' a. */
+Matrix linalg_gram(Arena *arena, const Matrix *a);
+
+/* The eigenvalues of a symmetric matrix, largest first, and a row of `vectors` for each. A vector's largest
+ * element is positive. */
+bool linalg_eigen(Arena *arena, const Matrix *symmetric, const double **values, Matrix *vectors, Error *err);
+
+/* The routines that OpenBLAS chose for this processor. */
+const char *linalg_kernel(void);

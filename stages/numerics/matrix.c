@@ -1,0 +1,118 @@
+#include "stages/numerics/matrix.h"
+
+#include <string.h>
+
+Matrix matrix_zeroed(Arena *arena, size_t rows, size_t columns)
+{
+    return (Matrix){rows, columns, arena_zeroed(arena, rows, columns * sizeof(double))};
+}
+
+Matrix matrix_unset(Arena *arena, size_t rows, size_t columns)
+{
+    return (Matrix){rows, columns, arena_unset(arena, rows, columns * sizeof(double))};
+}
+
+Matrix matrix_copy(Arena *arena, const Matrix *matrix)
+{
+    return (Matrix){matrix->rows, matrix->columns,
+                    COPY(arena, double, matrix->values, matrix->rows * matrix->columns)};
+}
+
+Matrix matrix_slice(const Matrix *matrix, size_t first_row, size_t rows)
+{
+    return (Matrix){rows, matrix->columns, matrix_row(matrix, first_row)};
+}
+
+Matrix matrix_take_rows(Arena *arena, const Matrix *matrix, const uint32_t *rows, size_t count)
+{
+    const Matrix taken = matrix_unset(arena, count, matrix->columns);
+    for (size_t i = 0; i < count && matrix->columns > 0; i++)
+        memcpy(matrix_row(&taken, i), matrix_row(matrix, rows[i]), matrix->columns * sizeof(double));
+    return taken;
+}
+
+Matrix matrix_take_columns(Arena *arena, const Matrix *matrix, const size_t *columns, size_t count)
+{
+    const Matrix taken = matrix_unset(arena, matrix->rows, count);
+    for (size_t row = 0; row < matrix->rows; row++) {
+        const double *from = matrix_row(matrix, row);
+        double *to = matrix_row(&taken, row);
+        for (size_t i = 0; i < count; i++)
+            to[i] = columns[i] == NOT_FOUND ? 0 : from[columns[i]];
+    }
+    return taken;
+}
+
+Matrix matrix_transposed(Arena *arena, const Matrix *matrix)
+{
+    enum { BAND = 16 }; /* rows at a time, so that each cache line written is filled at once */
+    const Matrix turned = matrix_unset(arena, matrix->columns, matrix->rows);
+    for (size_t first = 0; first < matrix->rows; first += BAND)
+        for (size_t column = 0; column < matrix->columns; column++)
+            for (size_t row = first; row < first + BAND && row < matrix->rows; row++)
+                matrix_row(&turned, column)[row] = matrix_row(matrix, row)[column];
+    return turned;
+}
+
+VECTORIZED static double sum_of(const double *values, size_t count)
+{
+    enum { LANES = 8 }; /* fixed, so that every processor adds in the same order */
+    double lanes[LANES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += values[i + lane];
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += lanes[lane];
+    for (; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+double matrix_row_sum(const Matrix *matrix, size_t row)
+{
+    return sum_of(matrix_row(matrix, row), matrix->columns);
+}
+
+enum { GROUP = 64 }; /* cells that share one word of flags, which their non-zero values follow */
+
+VECTORIZED static uint64_t flag_non_zeros(const double *cells, size_t count)
+{
+    uint64_t flags = 0;
+    for (size_t i = 0; i < count; i++)
+        flags |= (uint64_t)(cells[i] != 0) << i;
+    return flags;
+}
+
+void matrix_save(const Matrix *matrix, Writer *to)
+{
+    write_size(to, matrix->rows);
+    write_size(to, matrix->columns);
+    const size_t total = matrix->rows * matrix->columns;
+    for (size_t first = 0; first < total; first += GROUP) {
+        const double *cells = matrix->values + first;
+        uint64_t flags = flag_non_zeros(cells, total - first < GROUP ? total - first : GROUP);
+        char *out =
+            buffer_extend(&to->bytes, sizeof flags + (size_t)__builtin_popcountll(flags) * sizeof *cells);
+        memcpy(out, &flags, sizeof flags);
+        for (out += sizeof flags; flags; flags &= flags - 1, out += sizeof *cells)
+            memcpy(out, &cells[__builtin_ctzll(flags)], sizeof *cells);
+    }
+}
+
+Matrix matrix_load(Reader *from)
+{
+    const size_t rows = read_size(from), columns = read_size(from);
+    const Matrix matrix = matrix_zeroed(from->arena, rows, columns);
+    for (size_t first = 0; first < rows * columns; first += GROUP) {
+        uint64_t flags;
+        const char *in = read_in_place(from, sizeof flags);
+        if (!in)
+            break;
+        memcpy(&flags, in, sizeof flags);
+        in = read_in_place(from, (size_t)__builtin_popcountll(flags) * sizeof(double));
+        for (; in && flags; flags &= flags - 1, in += sizeof(double))
+            memcpy(&matrix.values[first + (size_t)__builtin_ctzll(flags)], in, sizeof(double));
+    }
+    return matrix;
+}

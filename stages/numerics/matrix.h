@@ -1,0 +1,29 @@
+/* A dense matrix, row after row. */
+#pragma once
+
+#include "engine/base/serial.h"
+
+typedef struct {
+    size_t rows, columns;
+    double *values;
+} Matrix;
+
+static inline double *matrix_row(const Matrix *matrix, size_t row)
+{
+    return matrix->values + row * matrix->columns;
+}
+
+Matrix matrix_zeroed(Arena *arena, size_t rows, size_t columns);
+Matrix matrix_unset(Arena *arena, size_t rows, size_t columns);
+Matrix matrix_copy(Arena *arena, const Matrix *matrix);
+/* Consecutive rows, without copying. */
+Matrix matrix_slice(const Matrix *matrix, size_t first_row, size_t rows);
+Matrix matrix_take_rows(Arena *arena, const Matrix *matrix, const uint32_t *rows, size_t count);
+/* A column given as NOT_FOUND is all zeros. */
+Matrix matrix_take_columns(Arena *arena, const Matrix *matrix, const size_t *columns, size_t count);
+Matrix matrix_transposed(Arena *arena, const Matrix *matrix);
+double matrix_row_sum(const Matrix *matrix, size_t row);
+
+/* Zeros, which are most of an assemblage, take one bit each. */
+void matrix_save(const Matrix *matrix, Writer *to);
+Matrix matrix_load(Reader *from);
