@@ -91,6 +91,8 @@ struct Batch {
     Folds folds;
     const Queries *extra; /* optional: further samples for every refit to predict, such as a fossil core */
     bool wants_fitted;
+    /* The receiver will look only at predictions_class(), so a learner may skip calibrating probabilities. */
+    bool classes_only;
     Rng rng; /* fold f is fitted with rng_derive(rng, f), whatever the setting */
     /* Called once for each pair, in any order and from any thread. */
     void (*deliver)(const Batch *batch, const Refit *refit);
