@@ -1,0 +1,109 @@
+#include "stages/numerics/pca.h"
+
+#include "stages/numerics/linalg.h"
+
+#include <math.h>
+
+/* A component with less than this share of the first one's variance is rounding error. */
+static const double NEGLIGIBLE = 1e-12;
+
+/* Summed as offsets from the first row, so that a constant column has exactly its value as its mean. */
+static const double *column_means(Arena *arena, const Matrix *x)
+{
+    double *means = NEW(arena, double, x->columns);
+    for (size_t row = 1; row < x->rows; row++)
+        for (size_t i = 0; i < x->columns; i++)
+            means[i] += matrix_row(x, row)[i] - x->values[i];
+    for (size_t i = 0; x->rows > 0 && i < x->columns; i++)
+        means[i] = x->values[i] + means[i] / (double)x->rows;
+    return means;
+}
+
+static void make_unit_and_positive(double *axis, size_t count)
+{
+    double squares = 0, largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        squares += axis[i] * axis[i];
+        largest = fabs(axis[i]) > fabs(largest) ? axis[i] : largest;
+    }
+    for (size_t i = 0; i < count; i++)
+        axis[i] /= copysign(sqrt(squares), largest);
+}
+
+static bool fit(Arena *arena, Arena *scratch, const Matrix *x, size_t components, Pca *out, Error *err)
+{
+    const Matrix centred = matrix_copy(scratch, x);
+    for (size_t row = 0; row < x->rows; row++)
+        for (size_t i = 0; i < x->columns; i++)
+            matrix_row(&centred, row)[i] -= out->means[i];
+    /* Both cross-products have the same eigenvalues, so take the smaller. */
+    const bool wide = x->columns > x->rows;
+    const Matrix tall = wide ? matrix_transposed(scratch, &centred) : centred;
+    const Matrix gram = linalg_gram(scratch, &tall);
+    const double *values;
+    Matrix vectors;
+    if (!linalg_eigen(scratch, &gram, &values, &vectors, err))
+        return false;
+    size_t count = 0;
+    while (count < components && count < gram.rows && values[count] > NEGLIGIBLE * values[0])
+        count++;
+    vectors.rows = count;
+    out->axes = wide ? linalg_product(arena, &vectors, AS_IS, &centred, AS_IS) : matrix_copy(arena, &vectors);
+    double *variances = NEW(arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        make_unit_and_positive(matrix_row(&out->axes, i), x->columns);
+        variances[i] = values[i] / (double)(x->rows - 1);
+    }
+    out->variances = variances;
+    for (size_t i = 0; i < gram.rows; i++)
+        out->total_variance += matrix_row(&gram, i)[i] / (double)(x->rows - 1);
+    return true;
+}
+
+bool pca_fit(Arena *arena, const Matrix *x, size_t components, Pca *out, Error *err)
+{
+    *out = (Pca){column_means(arena, x), matrix_zeroed(arena, 0, x->columns), NEW(arena, double, 0), 0};
+    if (x->rows < 2 || x->columns == 0)
+        return true;
+    Arena *scratch = arena_create();
+    const bool ok = fit(arena, scratch, x, components, out, err);
+    arena_destroy(scratch);
+    return ok;
+}
+
+/* Not BLAS, whose last digits depend on where in a block a row falls. */
+VECTORIZED static void project_row(const double *restrict row, const double *restrict means,
+                                   const Matrix *by_column, double *restrict scores)
+{
+    for (size_t i = 0; i < by_column->rows; i++) {
+        const double *restrict loadings = matrix_row(by_column, i), offset = row[i] - means[i];
+        for (size_t axis = 0; axis < by_column->columns; axis++)
+            scores[axis] += offset * loadings[axis];
+    }
+}
+
+Matrix pca_project(Arena *arena, const Pca *pca, const Matrix *x)
+{
+    const Matrix by_column = matrix_transposed(arena, &pca->axes);
+    const Matrix scores = matrix_zeroed(arena, x->rows, pca->axes.rows);
+    for (size_t row = 0; row < x->rows; row++)
+        project_row(matrix_row(x, row), pca->means, &by_column, matrix_row(&scores, row));
+    return scores;
+}
+
+void pca_save(const Pca *pca, Writer *to)
+{
+    matrix_save(&pca->axes, to);
+    WRITE_ARRAY(to, pca->means, pca->axes.columns);
+    WRITE_ARRAY(to, pca->variances, pca->axes.rows);
+    write_number(to, pca->total_variance);
+}
+
+Pca pca_load(Reader *from)
+{
+    Pca pca = {.axes = matrix_load(from)};
+    pca.means = READ_ARRAY(from, double, pca.axes.columns);
+    pca.variances = READ_ARRAY(from, double, pca.axes.rows);
+    pca.total_variance = read_number(from);
+    return pca;
+}
