@@ -7,8 +7,9 @@ CORES := $(shell nproc)
 MAKEFLAGS += -j$(CORES) --no-builtin-rules --no-print-directory
 
 PACKAGES := gcc libc6-dev pkg-config libyaml-dev libcsv-dev libpcre2-dev libssl-dev libjansson-dev \
-	libutf8proc-dev libarchive-dev libopenblas-pthread-dev liblapacke-dev libcmocka-dev
+	libutf8proc-dev libarchive-dev libopenblas-pthread-dev liblapacke-dev libcurl4-openssl-dev libcmocka-dev
 CHECK_PACKAGES := clang-format clang-tidy
+FUZZ_PACKAGES := clang libclang-rt-dev
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wvla -Wundef -Wwrite-strings -Wno-overlength-strings
@@ -24,13 +25,14 @@ PRODUCT_FILES := $(sort $(shell find engine stages -type f))
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out stages/main.c,$(SOURCES))) $(BUILD)/identity.o
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*.c tests/program/*.c)))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_CODE := $(sort $(shell find engine stages tests -name '*.[ch]'))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 # Goals named beside `setup` wait for it.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-.PHONY: all setup setup-checks demo test sanitize bench lint format reference check-reference clean help FORCE
+.PHONY: all setup setup-checks demo test sanitize fuzz bench lint format reference check-reference clean help FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -50,6 +52,23 @@ test: $(TESTS:%=%.run) ## run the tests
 
 sanitize: ## run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	@$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
+
+# What each fuzzer starts from; any other starts from tests/inputs. A failing input is left in $(BUILD)/fuzz.
+FUZZ_SEEDS_rdata := tests/inputs/r
+FUZZ_SEEDS_recipe := examples recipes
+SECONDS := 600
+
+# Unlike gcc, clang 14 does not define __SANITIZE_ADDRESS__, which the arenas go by.
+fuzz: ## run a reader under libFuzzer and the sanitizers (FUZZ=rdata SECONDS=600)
+	@test -f tests/fuzz/fuzz_$(FUZZ).c || \
+		{ echo "set FUZZ to one of: $(patsubst fuzz_%,%,$(notdir $(FUZZERS)))"; exit 2; }
+	@.ci/install $(FUZZ_PACKAGES)
+	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang WARNINGS= \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__' $(BUILD)/fuzz/tests/fuzz/fuzz_$(FUZZ)
+	@mkdir -p $(BUILD)/fuzz/corpus/$(FUZZ)
+	$(BUILD)/fuzz/tests/fuzz/fuzz_$(FUZZ) -max_total_time=$(SECONDS) -max_len=16384 -timeout=30 \
+		-artifact_prefix=$(BUILD)/fuzz/ $(addprefix -dict=,$(wildcard tests/fuzz/$(FUZZ).dict)) \
+		$(BUILD)/fuzz/corpus/$(FUZZ) $(wildcard $(or $(FUZZ_SEEDS_$(FUZZ)),tests/inputs))
 
 bench: $(BUILD)/varve ## time Varve beside its peers (BENCH=forest for one benchmark)
 	@for bench in tests/bench/bench_$(or $(BENCH),*).py; do python3 $$bench || exit 1; done
@@ -105,6 +124,9 @@ $(BUILD)/identity.o: $(BUILD)/identity.c
 
 $(TESTS): %: %.o $(SUPPORT) $(BUILD)/libvarve.a
 	@$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+$(FUZZERS): %: %.o $(BUILD)/libvarve.a
+	@$(CC) $(FLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 # `make build/tests/unit/NAME.run` runs one test program. Output is held back so that programs do not mix theirs.
 $(BUILD)/tests/%.run: $(BUILD)/tests/% $(BUILD)/varve FORCE
