@@ -1,0 +1,86 @@
+/* Samples on their way from a frame to a dataset. A layout (wide.c, long.c) starts the draft, and the steps
+ * below, in this order, check and finish it. */
+#pragma once
+
+#include "stages/data/read/frame.h"
+
+/* A descriptive column. */
+typedef struct {
+    const char *name;
+    Meaning meaning;
+    const char **cells;
+} Field;
+
+/* A taxon's cell that holds no number. */
+typedef struct {
+    size_t row, taxon;
+    uint32_t line;
+    const char *cell;
+} Fault;
+
+typedef struct {
+    const char *name;
+    Meaning meaning;
+    uint32_t place; /* its column or line in the file */
+    bool listed;    /* the user named it under `taxa` */
+} Taxon;
+
+typedef struct {
+    Arena *arena;  /* for the work */
+    Arena *result; /* for what the dataset keeps */
+    const ReadOptions *options;
+    Notes *notes;
+    const Frame *frame;
+
+    size_t rows;
+    uint32_t *lines;
+    const char **ids; /* in `result` */
+    bool numbered;    /* the ids are row numbers that the user did not ask for */
+    VECTOR(Field) fields;
+    VECTOR(Taxon) taxa;
+    Matrix values; /* in `result`; NAN where a cell is missing or at fault */
+
+    bool taxa_chosen;   /* by the user or by the file's form, so not to be second-guessed */
+    bool predictors;    /* the matrix holds measurements, which may be negative or missing */
+    bool writes_zeros;  /* some taxon's cell is 0 */
+    bool irregular;     /* some taxon's cell is missing, negative or at fault */
+    size_t fault_count; /* with those not listed */
+    VECTOR(Fault) faults;
+    VECTOR(Record) total_rows; /* left out; their cells lie as the header's do */
+
+    Units units;
+    bool *sum_unknown; /* for each sample, or NULL: percentages among counts */
+} Draft;
+
+enum { FAULTS_LISTED = 10 };
+
+/* Layouts. */
+Layout layout_find(Arena *arena, const Frame *frame, const ReadOptions *options);
+bool transposed_turn(Arena *arena, const Frame *frame, const ReadOptions *options, Notes *notes, Frame *out,
+                     Error *err);
+bool wide_read(Draft *draft, Error *err);
+bool long_read(Draft *draft, Error *err);
+
+/* Steps. */
+bool draft_name_samples(Draft *draft, Error *err);
+bool draft_check_cells(Draft *draft, Error *err);
+bool draft_tidy_taxa(Draft *draft, Error *err);
+void draft_drop_sums(Draft *draft);
+bool draft_find_units(Draft *draft, Error *err);
+bool draft_describe(Draft *draft, Dataset *data, Error *err);
+bool occurrences_clean(const Draft *draft, Dataset *data, Error *err);
+
+/* For those. */
+
+/* "sample 'MM03' (line 4)" */
+const char *draft_sample(const Draft *draft, size_t row);
+Names draft_taxon_names(const Draft *draft);
+/* NULL if there is none. */
+Field *draft_field(const Draft *draft, Meaning meaning);
+/* Takes the flagged taxa out of the matrix, keeping them as descriptive columns if `keep`. Returns their
+ * names, joined for a note, or NULL if none was flagged. */
+const char *draft_remove_taxa(Draft *draft, const bool *flags, bool keep);
+/* A taxon's cell: its number, or what `marks` makes of it. False if it is at fault. */
+bool draft_read_cell(const Draft *draft, const char *cell, double *value);
+/* Whether `taxa` says which columns are taxa, and does not only list exceptions. */
+bool taxa_are_given(const ReadOptions *options);

@@ -1,0 +1,210 @@
+/* Totals and subtotals, which would be counted twice if they were taken for taxa or samples. */
+#include "engine/base/rng.h"
+#include "stages/data/read/draft.h"
+
+/* Totals are often rounded. */
+static bool agree(double a, double b)
+{
+    return fabs(a - b) <= 1e-3 * fabs(b);
+}
+
+static bool equals_row_sums(const Draft *draft, const Field *field)
+{
+    for (size_t row = 0; row < draft->rows; row++) {
+        double total;
+        cell_read(&draft->frame->notation, field->cells[row], &total);
+        if (!agree(total, matrix_row_sum(&draft->values, row)))
+            return false;
+    }
+    return true;
+}
+
+static void note_total_columns(const Draft *draft)
+{
+    for (const Field *field = draft->fields.items; field < draft->fields.items + draft->fields.count; field++)
+        if (field->meaning == MEANS_TOTAL)
+            note(draft->notes, "'%s' %s, and was left out of the taxa.", field->name,
+                 equals_row_sums(draft, field) ? "equals the row sum"
+                                               : "is named as a total, though it differs from the row sum");
+}
+
+static double column_sum(const Draft *draft, size_t taxon, size_t rows)
+{
+    double sum = 0;
+    for (size_t row = 0; row < rows; row++)
+        sum += matrix_row(&draft->values, row)[taxon];
+    return sum;
+}
+
+static bool equals_column_sums(const Draft *draft, Record row)
+{
+    const Frame *frame = draft->frame;
+    const Names cells = record_cells(draft->arena, row, frame->header.count);
+    for (size_t i = 0, column = 0; i < draft->taxa.count; i++) {
+        while (frame->column_places[column] != draft->taxa.items[i].place)
+            column++;
+        double total;
+        cell_read(&frame->notation, cells.items[column], &total);
+        if (!agree(isnan(total) ? 0 : total, column_sum(draft, i, draft->rows)))
+            return false;
+    }
+    return true;
+}
+
+static void note_total_rows(const Draft *draft)
+{
+    for (size_t i = 0; i < draft->total_rows.count; i++) {
+        const Record row = draft->total_rows.items[i];
+        const char *label = row.cells, *word = draft->frame->row_word;
+        while (!*label)
+            label++;
+        if (i < 10 && draft->taxa.count > 0 && equals_column_sums(draft, row))
+            note(draft->notes, "'%s' (%s %u) equals the column sums, and was left out.", label, word,
+                 row.line);
+        else if (i < 10)
+            note_warning(draft->notes,
+                         "'%s' (%s %u) is named as a summary, and was left out. Rename it if it is a sample.",
+                         label, word, row.line);
+    }
+}
+
+/* Whatever its label. */
+static void drop_last_row_if_total(Draft *draft)
+{
+    const size_t last = draft->rows - 1;
+    if (draft->rows < 4 || draft->taxa.count < 4)
+        return;
+    size_t evidence = 0;
+    for (size_t i = 0; i < draft->taxa.count; i++) {
+        const double total = matrix_row(&draft->values, last)[i];
+        if (!agree(total, column_sum(draft, i, last)))
+            return;
+        evidence += total > 0;
+    }
+    if (evidence < 4)
+        return;
+    note(draft->notes, "The last row, %s, equals the column sums, and was left out.",
+         draft_sample(draft, last));
+    draft->rows = draft->values.rows = last;
+}
+
+static void drop_named_sums(Draft *draft)
+{
+    bool *flags = NEW(draft->arena, bool, draft->taxa.count);
+    size_t count = 0;
+    for (size_t i = 0; i < draft->taxa.count; i++) {
+        const Taxon *taxon = &draft->taxa.items[i];
+        flags[i] = !taxon->listed && (taxon->meaning == MEANS_SUBTOTAL || taxon->meaning == MEANS_TOTAL);
+        count += flags[i];
+    }
+    /* A table may hold nothing but such groups. */
+    if (count > 0 && 2 * count < draft->taxa.count)
+        note_warning(draft->notes,
+                     "%s look%s like %s of other columns, and %s left out of the taxa. Listing the taxa by "
+                     "name overrides this.",
+                     draft_remove_taxa(draft, flags, true), count == 1 ? "s" : "",
+                     count == 1 ? "a sum" : "sums", count == 1 ? "was" : "were");
+}
+
+/* Each column as one number, which adds as columns do: its values in some rows, under random weights. */
+static const double *running_fingerprints(const Draft *draft)
+{
+    enum { ROWS_SAMPLED = 200 };
+    double *prints = NEW(draft->arena, double, draft->taxa.count + 1);
+    Rng rng = rng_seeded(0);
+    for (size_t row = 0; row < draft->rows; row += 1 + draft->rows / ROWS_SAMPLED) {
+        const double weight = 1 + rng_uniform(&rng), *values = matrix_row(&draft->values, row);
+        for (size_t i = 0; i < draft->taxa.count; i++)
+            prints[i + 1] += weight * values[i];
+    }
+    for (size_t i = 0; i < draft->taxa.count; i++)
+        prints[i + 1] += prints[i];
+    return prints;
+}
+
+/* Whether a column is the sum of columns first to end - 1, itself apart, in too many rows to be chance. */
+static bool is_sum_of(const Draft *draft, size_t taxon, size_t first, size_t end)
+{
+    size_t evidence = 0;
+    for (size_t row = 0; row < draft->rows; row++) {
+        const double *values = matrix_row(&draft->values, row);
+        double sum = 0;
+        size_t parts = 0;
+        for (size_t i = first; i < end; i++)
+            if (i != taxon) {
+                sum += values[i];
+                parts += values[i] > 0;
+            }
+        if (!agree(sum, values[taxon]))
+            return false;
+        evidence += parts > 1;
+    }
+    return evidence >= 4;
+}
+
+/* The end of the run from `first` whose fingerprint is nearest above `wanted`, or just under it. */
+static size_t run_end(const double *prints, size_t count, size_t first, double wanted)
+{
+    size_t low = first, high = count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (prints[middle] - prints[first] < wanted * (1 - 1e-6))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A subtotal stands within this many columns of the start or the end of its run, or at the table's edge. */
+enum { SUBTOTAL_REACH = 40 };
+
+static void warn_of_subtotal(const Draft *draft, const double *prints, size_t taxon)
+{
+    const size_t count = draft->taxa.count;
+    const double own = prints[taxon + 1] - prints[taxon];
+    const bool anywhere = count <= 500 || taxon < SUBTOTAL_REACH || taxon + SUBTOTAL_REACH >= count;
+    const size_t before = run_end(prints, count, 0, prints[taxon] - own * (1 + 1e-6));
+    for (size_t first = anywhere ? 0 : before; own > 0 && first < count && (anywhere || first <= taxon + 1);
+         first = anywhere || first > taxon ? first + 1 : taxon + 1) {
+        const size_t end = run_end(prints, count, first, own);
+        if ((first > taxon || end <= taxon) && end > first + 1 && prints[first + 1] > prints[first] &&
+            fabs(prints[end] - prints[first] - own) <= 1e-6 * own && is_sum_of(draft, taxon, first, end)) {
+            note_warning(draft->notes,
+                         "'%s' looks like the sum of the columns from '%s' to '%s'. If it is, set 'taxa: "
+                         "{except: [%s]}'.",
+                         draft->taxa.items[taxon].name, draft->taxa.items[first].name,
+                         draft->taxa.items[end - 1].name, draft->taxa.items[taxon].name);
+            return;
+        }
+    }
+}
+
+static void find_unnamed_sums(Draft *draft)
+{
+    const size_t count = draft->taxa.count;
+    const double *prints = running_fingerprints(draft);
+    for (size_t i = 0; count > 4 && i < count; i++)
+        if (!draft->taxa.items[i].listed && agree(2 * (prints[i + 1] - prints[i]), prints[count]) &&
+            is_sum_of(draft, i, 0, count)) {
+            bool *flags = NEW(draft->arena, bool, count);
+            flags[i] = true;
+            note(draft->notes, "%s equals the row sum, and was left out of the taxa.",
+                 draft_remove_taxa(draft, flags, true));
+            prints = running_fingerprints(draft);
+            break;
+        }
+    for (size_t i = 0; i < draft->taxa.count; i++)
+        warn_of_subtotal(draft, prints, i);
+}
+
+void draft_drop_sums(Draft *draft)
+{
+    note_total_rows(draft);
+    if (draft->predictors || draft->taxa.count == 0)
+        return;
+    drop_last_row_if_total(draft);
+    drop_named_sums(draft);
+    find_unnamed_sums(draft);
+    note_total_columns(draft);
+}

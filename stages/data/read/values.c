@@ -1,0 +1,147 @@
+/* Whether the taxa's cells can be abundances, and what becomes of those that are not. */
+#include "engine/base/number.h"
+#include "stages/data/read/draft.h"
+
+static bool report_faults(const Draft *draft, Error *err)
+{
+    NameVector places = {0};
+    bool digits = false;
+    for (const Fault *fault = draft->faults.items; fault < draft->faults.items + draft->faults.count;
+         fault++) {
+        const char *id =
+            draft->numbered ? "" : text_format(draft->arena, "sample '%.40s', ", draft->ids[fault->row]);
+        PUSH(draft->arena, &places,
+             text_format(draft->arena, "'%.40s' (%s%.60s, %s %u)", fault->cell, id,
+                         draft->taxa.items[fault->taxon].name, draft->frame->row_word, fault->line));
+        digits |= strpbrk(fault->cell, ",.") && fault->cell[strspn(fault->cell, "0123456789,.")] == '\0';
+    }
+    const size_t more = draft->fault_count - places.count;
+    return fail(err,
+                "%zu cell%s among the taxa %s: %s%s; %scorrect the file, give marks a value (as in "
+                "marks: {\"+\": 0}), or leave the column out of 'taxa'",
+                draft->fault_count, plural(draft->fault_count),
+                draft->fault_count == 1 ? "is not a number" : "are not numbers",
+                names_join(draft->arena, NAMES_OF(places), FAULTS_LISTED),
+                more ? text_format(draft->arena, " and %zu more", more) : "",
+                digits ? "set 'decimal' to point or comma, " : "");
+}
+
+static size_t count_negative_columns(const Draft *draft)
+{
+    bool *negative = NEW(draft->arena, bool, draft->taxa.count);
+    size_t count = 0;
+    for (size_t row = 0; draft->irregular && row < draft->rows; row++)
+        for (size_t i = 0; i < draft->taxa.count; i++) {
+            const double value = matrix_row(&draft->values, row)[i];
+            if (value < 0 && !negative[i] && !is_missing_code(&draft->frame->notation, value)) {
+                negative[i] = true;
+                count++;
+            }
+        }
+    return count;
+}
+
+/* Tells an assemblage from a table of climate or other measurements whose names are not known. */
+static bool is_assemblage(const Draft *draft)
+{
+    const size_t count = draft->taxa.count;
+    size_t measurements = 0;
+    for (size_t i = 0; i < count; i++)
+        if (draft->taxa.items[i].meaning == MEANS_ORGANISM)
+            return true;
+    for (size_t i = 0; i < draft->fields.count; i++)
+        measurements += draft->fields.items[i].meaning == MEANS_ENVIRONMENT;
+    if (count < 2 || 5 * count_negative_columns(draft) >= count)
+        return false;
+    return measurements == 0 || count > 2 * measurements || (draft->writes_zeros && count > measurements);
+}
+
+/* Predictors keep their gaps. */
+static void mark_gaps(Draft *draft)
+{
+    size_t gaps = 0;
+    for (double *value = draft->values.values; value < matrix_row(&draft->values, draft->rows); value++) {
+        if (isnan(*value) && draft->options->blanks == BLANKS_ZERO)
+            *value = 0;
+        if (isnan(*value) || is_missing_code(&draft->frame->notation, *value)) {
+            *value = NAN;
+            gaps++;
+        }
+    }
+    if (gaps > 0)
+        note(draft->notes, "Read %zu value%s as missing.", gaps, plural(gaps));
+}
+
+static bool refuse_value(const Draft *draft, size_t row, size_t taxon, Error *err)
+{
+    const double value = matrix_row(&draft->values, row)[taxon];
+    const char *sample = draft_sample(draft, row), *name = draft->taxa.items[taxon].name;
+    if (isnan(value))
+        return fail(
+            err,
+            "%s has a blank or missing value for %s, though the file writes its zeros; fill it in, or "
+            "set 'blanks: zero' if none were found",
+            sample, name);
+    const char *text = number_text(draft->arena, value);
+    if (is_missing_code(&draft->frame->notation, value))
+        return fail(
+            err,
+            "%s has %s for %s, which marks a gap and is no abundance; correct it, remove the sample, or "
+            "give it a value, as in marks: {\"%s\": 0}",
+            sample, text, name, text);
+    return fail(err,
+                "%s has %s for %s, but an abundance cannot be negative; if the column is not a taxon, set "
+                "'taxa: {except: [%s]}', and for measurements set 'units: other'",
+                sample, text, name, name);
+}
+
+static bool check_abundances(Draft *draft, Error *err)
+{
+    const Notation *notation = &draft->frame->notation;
+    const bool blank_is_zero = !draft->writes_zeros || draft->options->blanks == BLANKS_ZERO;
+    /* A column that is blank throughout is a taxon on the counting sheet that was never seen. */
+    bool *seen = NEW(draft->arena, bool, draft->taxa.count);
+    for (size_t row = 0; !blank_is_zero && row < draft->rows; row++)
+        for (size_t i = 0; i < draft->taxa.count; i++)
+            seen[i] |= !isnan(matrix_row(&draft->values, row)[i]);
+    size_t blanks = 0;
+    for (size_t row = 0; row < draft->rows; row++) {
+        double *values = matrix_row(&draft->values, row);
+        for (size_t i = 0; i < draft->taxa.count; i++) {
+            if (isnan(values[i]) && !seen[i]) {
+                values[i] = 0;
+                blanks++;
+            } else if (!(values[i] >= 0) ||
+                       (notation->missing.count > 0 && is_missing_code(notation, values[i]))) {
+                return refuse_value(draft, row, i, err);
+            }
+        }
+    }
+    if (blanks > 0)
+        note(draft->notes, "Read %zu blank%s as 0.", blanks, plural(blanks));
+    return true;
+}
+
+bool draft_check_cells(Draft *draft, Error *err)
+{
+    if (draft->fault_count > 0)
+        return report_faults(draft, err);
+    if (!draft->taxa_chosen && !draft->predictors && draft->options->units == UNSET_CHOICE &&
+        !is_assemblage(draft)) {
+        bool *all = memset(NEW(draft->arena, bool, draft->taxa.count), true, draft->taxa.count);
+        const char *names = draft_remove_taxa(draft, all, true);
+        if (names)
+            note(draft->notes,
+                 "Kept as descriptive, since this does not look like an assemblage: %s. If these are taxa, "
+                 "set 'taxa'.",
+                 names);
+    }
+    for (size_t i = 0; i < draft->options->marks.count; i++)
+        note(draft->notes, "Any '%s' among the taxa is read as %s.", draft->options->marks.keys[i],
+             number_text(draft->arena, draft->options->marks.items[i]));
+    if (draft->predictors) {
+        mark_gaps(draft);
+        return true;
+    }
+    return !(draft->irregular || draft->frame->notation.missing.count > 0) || check_abundances(draft, err);
+}

@@ -1,0 +1,81 @@
+#include "stages/data/read/read.h"
+
+typedef struct {
+    Source file;
+    ReadOptions read;
+} Options;
+
+#define SETTING(setting, field, of_type) \
+    .name = (setting), .type = &(of_type), .offset = offsetof(Options, read.field)
+#define NAMES_SETTING(setting, field) \
+    SETTING(setting, field, param_list), .item = ITEM(param_text, .help = "")
+
+static const Param params[] = {
+    PARAMS_SOURCE(Options),
+    {NAMES_SETTING("id", id),
+     .help =
+         "The column of sample ids, several to join, or `row` for row numbers. By default a column called "
+         "`sample`, `id` or the like; else the first, if it is text and unique; else the row number."},
+    {SETTING("lon", roles[ROLE_LON], param_text),
+     .help = "The column of longitudes. By default one named so."},
+    {SETTING("lat", roles[ROLE_LAT], param_text),
+     .help = "The column of latitudes. By default one named so."},
+    {SETTING("depth", roles[ROLE_DEPTH], param_text),
+     .help = "The column of depths, which becomes `depth`. It is in cm unless its name says m or mm, and is "
+             "then converted."},
+    {SETTING("age", roles[ROLE_AGE], param_text),
+     .help = "The column of ages, or a Tilia or Neotoma chronology."},
+    {SETTING("taxa", taxa, param_selection), .help = "Which columns are taxa. By default the numeric ones "
+                                                     "that are not recognised as descriptive; `except` alone "
+                                                     "takes some away from those."},
+    {SETTING("units", units, param_choice), .choices = units_names,
+     .help = "What the taxa's values are. By default this is worked out from the rows' sums. Only `other` "
+             "allows negative and missing values."},
+    {SETTING("blanks", blanks, param_choice), .choices = WORDS("zero"),
+     .help = "Read a taxon's blank cells as 0 even though the file writes other zeros."},
+    {SETTING("marks", marks, param_map), .item = ITEM(param_real, .min = 0, .max = INFINITY),
+     .help = "Values for marks among the taxa, as in `{\"+\": 0.5, x: 0}`."},
+    {SETTING("duplicates", duplicates, param_choice), .choices = WORDS("sum"),
+     .help = "Add up a taxon that appears twice."},
+    {NAMES_SETTING("missing", format.missing),
+     .help = "Words and numbers that mark a gap, besides blanks and `NA`. They replace the usual codes, such "
+             "as -9999."},
+    {SETTING("object", format.object, param_text),
+     .help = "The table within R data, as in `Oak_phylo2/H11`."},
+    {SETTING("encoding", format.encoding, param_text),
+     .help = "The text's encoding, such as `windows-1252`, if it is not UTF-8."},
+    {SETTING("separator", format.separator, param_choice),
+     .choices = WORDS("tab", "semicolon", "comma", "bar", "space"),
+     .help = "What separates the cells. By default whichever splits the lines most evenly."},
+    {SETTING("decimal", format.decimal, param_choice), .choices = WORDS("point", "comma"),
+     .help = "The decimal mark; the other may then group thousands. By default whichever the numbers use."},
+    {SETTING("header", format.header, param_int), .min = 1, .max = 1e9,
+     .help = "The line or row that holds the names. By default titles and comments are skipped to find it."},
+    {0},
+};
+
+static bool run(const StageCall *call, Error *err)
+{
+    const Options *options = call->options;
+    Dataset *data = NEW(call->arena, Dataset, 1);
+    if (!read_dataset(call->arena, stage_file(call, options->file), ROLE("file"), &options->read, call->notes,
+                      data, err))
+        return false;
+    stage_yield(call, data);
+    return true;
+}
+
+const StageType ingest_stage = {
+    .spec =
+        {.name = "ingest",
+         .summary = "Reads samples from a table: an assemblage, a table of climate, or occurrences.",
+         .details =
+             "The file may be delimited text, an Excel workbook or R data, plain or compressed; its content "
+             "says which, "
+             "never its name. Whatever is assumed or left out is noted, and what is ambiguous stops the run. "
+             "[Reading data](reading-data.md) lists the forms, the faults and the limits.",
+         .params = params,
+         .options_size = sizeof(Options)},
+    .yields = &dataset_kind,
+    .run = run,
+};
