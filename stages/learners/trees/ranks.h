@@ -1,0 +1,30 @@
+/* The predictors, sorted once. Trees are grown on places in that order, and look at values only to tell
+ * ties and to set thresholds. */
+#pragma once
+
+#include "stages/numerics/matrix.h"
+
+/* A column is sparse if its least value is common, as zero is in an assemblage (and whatever zero becomes
+ * when it is standardised). The samples at that floor are never listed: they are the rest of a node. */
+typedef struct {
+    uint32_t column; /* of the matrix */
+    bool sparse;
+    uint32_t listed;        /* the samples that have a place */
+    const uint32_t *places; /* for each sample, 1 to `listed` in ascending order of value; 0 on the floor */
+    const double *values;   /* for each place, and the floor at 0 */
+} RankedColumn;
+
+/* Rows of flags come in groups of this many words, to be handled as one vector. */
+enum { FLAG_GROUP = 4 };
+
+typedef struct {
+    size_t samples, count;
+    const RankedColumn *columns; /* in order of name, so that their order in a file changes no tree */
+    /* For each sample, `flag_words` words that say where it is off the floor: column c has bit
+     * c / flag_words of word c % flag_words. There are none if no column is sparse. */
+    size_t flag_words;
+    const uint64_t *flags;
+} Ranks;
+
+/* `names` may be empty, to keep the columns in their order. */
+Ranks ranks_make(Arena *arena, const Matrix *x, Names names);

@@ -1,0 +1,444 @@
+#include "stages/learners/trees/forest.h"
+#include "tests/support/test.h"
+
+#include <string.h>
+
+/* Columns of every kind that the grower treats differently, and a target that depends on some. */
+static double draw_value(Rng *rng, size_t column)
+{
+    const bool common = rng_uniform(rng) < 0.8;
+    switch (column % 6) {
+    case 0:
+        return common ? 0 : rng_uniform(rng);
+    case 1:
+        return rng_normal(rng);
+    case 2:
+        return common ? 0 : rng_normal(rng);
+    case 3:
+        return (double)rng_below(rng, 12) - 5;
+    case 4:
+        return common ? -2 : (double)rng_below(rng, 3);
+    default:
+        return column == 5 ? 7 : rng_uniform(rng) < 0.02;
+    }
+}
+
+static Examples simulate(Arena *arena, Rng *rng, size_t samples, size_t columns, size_t classes,
+                         bool weighted)
+{
+    const Matrix x = matrix_unset(arena, samples, columns);
+    double *y = NEW(arena, double, samples), *weights = NEW(arena, double, samples);
+    const char **names = NEW(arena, const char *, columns + classes);
+    for (size_t i = 0; i < columns + classes; i++)
+        names[i] = text_format(arena, "n%04zu", i);
+    for (size_t i = 0; i < samples; i++) {
+        double *row = matrix_row(&x, i);
+        for (size_t c = 0; c < columns; c++)
+            row[c] = draw_value(rng, c);
+        const double signal = 3 * row[0] + row[1 % columns] + 0.5 * rng_normal(rng);
+        y[i] = classes ? fmod(floor(fabs(signal)), (double)classes) : signal;
+        weights[i] = (double)(1 + rng_below(rng, 4));
+    }
+    return (Examples){.x = x,
+                      .predictors = {names, columns},
+                      .units = UNITS_OTHER,
+                      .type = classes == 0   ? TARGET_QUANTITY
+                              : classes == 2 ? TARGET_PRESENCE
+                                             : TARGET_CLASSES,
+                      .y = y,
+                      .classes = {names + columns, classes},
+                      .weights = weighted ? weights : NULL};
+}
+
+static Variant learner(Arena *arena, const char *settings)
+{
+    Variant variant;
+    Error err;
+    assert_ok(variant_read(arena, &learner_family, node_literal(arena, settings), &variant, &err), err);
+    return variant;
+}
+
+static const Forest *fit(Arena *arena, const char *settings, const Examples *examples, uint64_t seed)
+{
+    const Variant variant = learner(arena, settings);
+    const void *fitted = NULL;
+    Error err;
+    const Fit call = {arena, variant.options, examples, rng_seeded(seed), NULL};
+    assert_ok(learner_of(&variant)->fit(&call, &fitted, &err), err);
+    return fitted;
+}
+
+static Matrix predict(Arena *arena, const Forest *forest, const Matrix *x)
+{
+    const Predictions out = predictions_new(arena, x->rows, forest->classes ? forest->classes : 1);
+    forest_predict(forest, &(Queries){.x = *x}, &out, arena);
+    return out.values;
+}
+
+static void assert_alike(Matrix actual, Matrix expected, double tolerance)
+{
+    assert_int_equal(actual.rows * actual.columns, expected.rows * expected.columns);
+    for (size_t i = 0; i < actual.rows * actual.columns; i++)
+        assert_near(actual.values[i], expected.values[i], tolerance);
+}
+
+/* Sums over some samples, from which the definitions of impurity follow. */
+typedef struct {
+    size_t samples;
+    double weight, sum, squares, by_class[8];
+} Sums;
+
+static Sums sum_side(const TreeTask *task, const Matrix *x, Rows rows, size_t column, double low, double high)
+{
+    Sums sums = {0};
+    for (size_t i = 0; i < rows.count; i++) {
+        const double value = matrix_row(x, rows.items[i])[column];
+        const double weight = task->weights[rows.items[i]], y = task->y[rows.items[i]];
+        if (value <= low || value > high)
+            continue;
+        sums.samples++;
+        sums.weight += weight;
+        sums.sum += weight * y;
+        sums.squares += weight * y * y;
+        sums.by_class[task->classes ? (size_t)y : 0] += weight;
+    }
+    return sums;
+}
+
+static double impurity(const TreeTask *task, Sums sums)
+{
+    double total = task->classes ? 0 : sums.squares - sums.sum * sums.sum / sums.weight;
+    for (size_t c = 0; c < task->classes; c++) {
+        const double share = sums.by_class[c] / sums.weight;
+        if (share > 0)
+            total += sums.by_class[c] * (task->rule.entropy ? -log2(share) : 1 - share);
+    }
+    return total;
+}
+
+/* -1 if the split is not allowed. */
+static double gain_at(const TreeTask *task, const Matrix *x, Rows rows, size_t column, double threshold)
+{
+    const Sums left = sum_side(task, x, rows, column, -INFINITY, threshold);
+    const Sums right = sum_side(task, x, rows, column, threshold, INFINITY);
+    if (left.samples < task->rule.min_leaf || right.samples < task->rule.min_leaf)
+        return -1;
+    const Sums whole = sum_side(task, x, rows, column, -INFINITY, INFINITY);
+    return impurity(task, whole) - impurity(task, left) - impurity(task, right);
+}
+
+static double best_gain(const TreeTask *task, const Matrix *x, Rows rows)
+{
+    double best = -1;
+    for (size_t c = 0; c < x->columns; c++)
+        for (size_t i = 0; i < rows.count; i++)
+            best = fmax(best, gain_at(task, x, rows, c, matrix_row(x, rows.items[i])[c]));
+    return best;
+}
+
+/* Checks every node against the samples that reach it; those small enough, against every possible split. */
+static void check_tree(Arena *arena, const TreeTask *task, const Matrix *x, const Tree *tree,
+                       size_t search_up_to)
+{
+    VECTOR(uint32_t) *reach = arena_zeroed(arena, tree->values.rows, sizeof *reach);
+    double total = 0;
+    for (uint32_t i = 0; i < x->rows; i++) {
+        total += task->weights[i];
+        if (task->weights[i] > 0)
+            PUSH(arena, &reach[0], i);
+    }
+    for (size_t n = 0; n < tree->values.rows; n++) {
+        const TreeNode *node = &tree->nodes[n];
+        const Rows rows = {reach[n].items, reach[n].count};
+        const Sums sums = sum_side(task, x, rows, 0, -INFINITY, INFINITY);
+        assert_int_equal(node->samples, rows.count);
+        assert_near(node->share, sums.weight / total, 1e-12);
+        for (size_t c = 0; c < tree->values.columns; c++)
+            assert_near(matrix_row(&tree->values, n)[c],
+                        (task->classes ? sums.by_class[c] : sums.sum) / sums.weight, 1e-12);
+        const bool search = rows.count <= search_up_to;
+        if (!node->left) {
+            assert_true(!search || impurity(task, sums) < 1e-9 || best_gain(task, x, rows) == -1);
+            continue;
+        }
+        const double gain = gain_at(task, x, rows, node->column, node->threshold);
+        assert_near(node->gain * total, gain, 1e-8);
+        if (search)
+            assert_near(gain, best_gain(task, x, rows), 1e-8);
+        for (size_t i = 0; i < rows.count; i++)
+            PUSH(arena, &reach[node->left + (matrix_row(x, rows.items[i])[node->column] > node->threshold)],
+                 rows.items[i]);
+    }
+}
+
+static void grow_and_check(Arena *arena, Rng *rng, const Examples *examples, SplitRule rule,
+                           size_t search_up_to)
+{
+    const Ranks ranks = ranks_make(arena, &examples->x, examples->predictors);
+    double *weights = NEW(arena, double, examples->x.rows);
+    for (size_t i = 0; i < examples->x.rows; i++)
+        weights[i] = i && rng_below(rng, 4) == 0 ? 0 : 0.1 + rng_uniform(rng);
+    const TreeTask task = {&ranks, examples->y, examples->classes.count, weights, rule, {2, SIZE_MAX, 0}};
+    const Tree tree = tree_grow(arena, &task, *rng);
+    check_tree(arena, &task, &examples->x, &tree, search_up_to);
+}
+
+TEST(every_split_is_the_one_that_brute_force_finds)
+{
+    Rng rng = rng_seeded(1);
+    for (size_t round = 0; round < 90; round++) {
+        const size_t classes = (size_t[]){0, 2, 5}[round % 3], columns = 1 + rng_below(&rng, 12);
+        const size_t samples = 1 + rng_below(&rng, round % 5 ? 60 : 400);
+        const Examples examples = simulate(arena, &rng, samples, columns, classes, false);
+        const SplitRule rule = {.entropy = classes && round % 2,
+                                .random_columns = rng_below(&rng, 2),
+                                .tries = columns,
+                                .min_leaf = rng_below(&rng, 2) ? 1 : 1 + rng_below(&rng, 6)};
+        grow_and_check(arena, &rng, &examples, rule, SIZE_MAX);
+    }
+}
+
+TEST(splits_are_exact_in_wide_and_in_long_data)
+{
+    Rng rng = rng_seeded(2);
+    const Examples wide = simulate(arena, &rng, 100, 300, 3, false);
+    grow_and_check(arena, &rng, &wide, (SplitRule){.tries = 300, .min_leaf = 1}, SIZE_MAX);
+    const Examples tall = simulate(arena, &rng, 20000, 2, 0, false);
+    grow_and_check(arena, &rng, &tall, (SplitRule){.tries = 2, .min_leaf = 12}, 90);
+}
+
+TEST(random_splits_are_what_they_say)
+{
+    Rng rng = rng_seeded(3);
+    for (size_t round = 0; round < 24; round++) {
+        const Examples examples = simulate(arena, &rng, 300, 12, (size_t[]){0, 2, 5}[round % 3], false);
+        const SplitRule rule = {
+            .random_thresholds = round % 2, .random_columns = true, .tries = 3, .min_leaf = 1 + round / 6};
+        grow_and_check(arena, &rng, &examples, rule, 0);
+    }
+}
+
+static Examples by_hand(Arena *arena, size_t columns, size_t samples, const double *x, const double *y)
+{
+    return (Examples){
+        .x = {samples, columns, COPY(arena, double, x, samples *columns)}, .type = TARGET_QUANTITY, .y = y};
+}
+
+TEST(thresholds_lie_midway_or_evenly_between_the_values)
+{
+    const Examples examples = by_hand(arena, 1, 3, (double[]){0, 0, 4}, (double[]){1, 1, 9});
+    const Forest *best = fit(arena, "{type: tree}", &examples, 1);
+    const Matrix queries = {4, 1, (double[]){-1, 1, 2, 2.001}};
+    assert_alike(predict(arena, best, &queries), (Matrix){4, 1, (double[]){1, 1, 1, 9}}, 0);
+    const char *random = "{type: forest, trees: 4000, splitter: random, bootstrap: false, min_split: 2}";
+    assert_alike(predict(arena, fit(arena, random, &examples, 1), &queries),
+                 (Matrix){4, 1, (double[]){1, 3, 5, 5}}, 0.06);
+}
+
+TEST(neighbouring_and_huge_values_are_parted)
+{
+    const double above_1 = nextafter(1, 2),
+                 x[] = {-1.7e308, 1, above_1, nextafter(above_1, 2), 1.6e308, 1.7e308};
+    const Examples examples = by_hand(arena, 1, 6, x, (double[]){1e9, 1e9 + 1e-3, 1e9, 3, 4, 5});
+    for (size_t i = 0; i < 2; i++) {
+        const Forest *tree = fit(arena, i ? "{type: tree, splitter: random}" : "{type: tree}", &examples, 1);
+        assert_memory_equal(predict(arena, tree, &examples.x).values, examples.y, sizeof x);
+    }
+}
+
+TEST(a_split_that_gains_nothing_can_lead_to_one_that_does)
+{
+    const Examples examples =
+        by_hand(arena, 2, 4, (double[]){0, 0, 0, 1, 1, 0, 1, 1}, (double[]){0, 1, 1, 0});
+    assert_memory_equal(predict(arena, fit(arena, "{type: tree}", &examples, 1), &examples.x).values,
+                        examples.y, 4 * sizeof(double));
+    assert_int_equal(fit(arena, "{type: tree, min_gain: 0.01}", &examples, 1)->trees->node_count, 1);
+}
+
+TEST(constant_predictors_do_not_stop_growth)
+{
+    Rng rng = rng_seeded(4);
+    const Examples examples = simulate(arena, &rng, 200, 12, 0, false);
+    const Forest *tree = fit(arena, "{type: tree, max_features: 1}", &examples, 1);
+    assert_memory_equal(predict(arena, tree, &examples.x).values, examples.y, 200 * sizeof(double));
+}
+
+TEST(limits_stop_growth)
+{
+    Rng rng = rng_seeded(5);
+    const Examples examples = simulate(arena, &rng, 100, 6, 0, false);
+    const struct {
+        const char *settings;
+        size_t nodes;
+    } cases[] = {{"", 199},
+                 {"max_depth: 1", 3},
+                 {"min_split: 100", 3},
+                 {"min_split: 101", 1},
+                 {"min_split_fraction: 0.991", 3},
+                 {"min_leaf: 51", 1},
+                 {"min_leaf_fraction: 0.34", 3}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *settings = text_format(arena, "{type: tree, %s}", cases[i].settings);
+        assert_int_equal(fit(arena, settings, &examples, 1)->trees->node_count, cases[i].nodes);
+    }
+}
+
+TEST(whole_weights_are_copies)
+{
+    Rng rng = rng_seeded(6);
+    for (size_t round = 0; round < 30; round++) {
+        const size_t classes = (size_t[]){0, 2, 4}[round % 3];
+        const Examples weighted = simulate(arena, &rng, 150, 9, classes, true);
+        VECTOR(uint32_t) rows = {0};
+        for (uint32_t i = 0; i < weighted.x.rows; i++)
+            for (int copy = 0; copy < weighted.weights[i]; copy++)
+                PUSH(arena, &rows, i);
+        Examples copied = examples_take(arena, &weighted, (Rows){rows.items, rows.count});
+        copied.weights = NULL;
+        const char *settings =
+            text_format(arena, "{type: tree, max_features: %d, max_depth: 7, %s}", round % 4 ? 9 : 3,
+                        classes && round % 2 ? "criterion: entropy, class_weight: balanced" : "");
+        const Matrix queries = simulate(arena, &rng, 200, 9, 0, false).x;
+        assert_alike(predict(arena, fit(arena, settings, &weighted, round), &queries),
+                     predict(arena, fit(arena, settings, &copied, round), &queries), 1e-12);
+    }
+}
+
+TEST(balancing_evens_the_classes)
+{
+    Rng rng = rng_seeded(7);
+    const Examples examples = simulate(arena, &rng, 300, 4, 3, true);
+    const Matrix query = matrix_slice(&examples.x, 0, 1), even = {1, 3, (double[]){1. / 3, 1. / 3, 1. / 3}};
+    const char *stumps[] = {"{type: tree, min_split: 999, class_weight: balanced}",
+                            "{type: forest, trees: 1, min_split: 999, class_weight: balanced_subsample}",
+                            "{type: forest, trees: 1, min_split: 999, class_weight: balanced}"};
+    assert_alike(predict(arena, fit(arena, stumps[0], &examples, 1), &query), even, 1e-12);
+    assert_alike(predict(arena, fit(arena, stumps[1], &examples, 1), &query), even, 1e-12);
+    const Matrix resampled = predict(arena, fit(arena, stumps[2], &examples, 1), &query);
+    assert_alike(resampled, even, 0.15);
+    assert_true(fabs(resampled.values[0] - 1. / 3) > 1e-6);
+}
+
+TEST(a_saved_forest_is_small_and_predicts_alike)
+{
+    Rng rng = rng_seeded(8);
+    for (size_t classes = 0; classes <= 4; classes += 2) {
+        const Examples examples = simulate(arena, &rng, 300, 8, classes, true);
+        const Forest *forest = fit(arena, "{type: forest, trees: 10, min_split: 3}", &examples, 1);
+        Writer to = {0};
+        forest_save(forest, &to);
+        size_t nodes = 0;
+        for (size_t t = 0; t < forest->count; t++)
+            nodes += forest->trees[t].node_count;
+        assert_true(to.bytes.size < 10 * nodes);
+        Reader from = reader_open(arena, buffer_bytes(&to.bytes));
+        const Forest *loaded = forest_load(&from);
+        assert_true(!from.broken && from.at == from.end);
+        writer_free(&to);
+        assert_alike(predict(arena, loaded, &examples.x), predict(arena, forest, &examples.x), 0);
+    }
+}
+
+enum { SETTINGS = 14, FOLDS = 4 };
+
+typedef struct {
+    Arena *arena;
+    Matrix values[SETTINGS][FOLDS];
+    size_t deliveries[SETTINGS][FOLDS];
+} Outcomes;
+
+static void keep(const Batch *batch, const Refit *refit)
+{
+    Outcomes *outcomes = batch->context;
+    outcomes->deliveries[refit->setting][refit->fold]++;
+    if (!refit->failure)
+        outcomes->values[refit->setting][refit->fold] = matrix_copy(outcomes->arena, &refit->extra.values);
+}
+
+static const char *draw_settings(Arena *arena, Rng *rng, bool forest)
+{
+    const char *kinds[] = {"max_features: sqrt", "splitter: random", "min_leaf_fraction: 0.02",
+                           "criterion: entropy, class_weight: balanced"};
+    const char *limits[] = {"min_split_fraction: 0.2", "min_split: 9", "max_depth: 3", "min_gain: 0.004", ""};
+    const char *type = forest ? text_format(arena, "forest, trees: %zu", 1 + rng_below(rng, 8)) : "tree";
+    const char *kind = kinds[rng_below(rng, COUNT_OF(kinds))];
+    return text_format(arena, "{type: %s, %s, %s}", type, kind, limits[rng_below(rng, COUNT_OF(limits))]);
+}
+
+TEST(a_batch_equals_plain_refitting_to_the_bit)
+{
+    Rng rng = rng_seeded(9);
+    const Rows all = rows_all(arena, 160);
+    const Fold folds[FOLDS] = {
+        {.test = {all.items, 40}},
+        {.test = {all.items + 90, 30}, .omitted = {all.items + 120, 25}},
+        {.test = {all.items, 3}, .drawn = {(uint32_t[]){5, 5, 6, 9, 9, 9, 20, 31, 77}, 9}},
+        {.test = all}};
+    for (size_t round = 0; round < 18; round++) {
+        Examples examples =
+            simulate(arena, &rng, all.count, 14, (size_t[]){0, 2, 4}[round % 3], round / 6 == 1);
+        examples.balanced = round / 6 == 2 && examples.classes.count;
+        examples.weights = examples.balanced ? examples_balanced_weights(arena, &examples) : examples.weights;
+        const void *options[SETTINGS];
+        Variant variant;
+        for (size_t s = 0; s < SETTINGS; s++) {
+            variant = learner(arena, draw_settings(arena, &rng, round % 2));
+            options[s] = variant.options;
+        }
+        Outcomes shared = {.arena = arena}, plain = {.arena = arena};
+        const Queries extra = {.x = simulate(arena, &rng, 50, 14, 0, false).x};
+        Batch batch = {.examples = &examples,
+                       .options = options,
+                       .option_count = SETTINGS,
+                       .folds = {folds, FOLDS},
+                       .extra = &extra,
+                       .rng = rng,
+                       .deliver = keep,
+                       .context = &shared};
+        assert_true(learner_of(&variant)->fit_batch(&batch));
+        batch.context = &plain;
+        learner_refit_plainly(learner_of(&variant), &batch);
+        assert_memory_equal(shared.deliveries, plain.deliveries, sizeof plain.deliveries);
+        for (size_t s = 0; s < SETTINGS; s++)
+            for (size_t f = 0; f < FOLDS; f++)
+                assert_alike(shared.values[s][f], plain.values[s][f], 0);
+    }
+}
+
+TEST(unsuitable_settings_are_refused)
+{
+    Variant variant;
+    Error err;
+    assert_false(variant_read(arena, &learner_family, node_literal(arena, "{type: tree, max_features: 2.5}"),
+                              &variant, &err));
+    assert_contains(err.message, "whole number");
+    const Examples quantity = by_hand(arena, 1, 2, (double[]){0, 1}, (double[]){0.5, 7});
+    const char *settings[] = {"{type: forest, criterion: gini}", "{type: tree, class_weight: balanced}"};
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        variant = learner(arena, settings[i]);
+        const void *fitted;
+        const Fit call = {arena, variant.options, &quantity, rng_seeded(1), NULL};
+        assert_false(learner_of(&variant)->fit(&call, &fitted, &err));
+        assert_contains(err.message, "needs classes");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(every_split_is_the_one_that_brute_force_finds),
+        CASE(splits_are_exact_in_wide_and_in_long_data),
+        CASE(random_splits_are_what_they_say),
+        CASE(thresholds_lie_midway_or_evenly_between_the_values),
+        CASE(neighbouring_and_huge_values_are_parted),
+        CASE(a_split_that_gains_nothing_can_lead_to_one_that_does),
+        CASE(constant_predictors_do_not_stop_growth),
+        CASE(limits_stop_growth),
+        CASE(whole_weights_are_copies),
+        CASE(balancing_evens_the_classes),
+        CASE(a_saved_forest_is_small_and_predicts_alike),
+        CASE(a_batch_equals_plain_refitting_to_the_bit),
+        CASE(unsuitable_settings_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
