@@ -23,8 +23,8 @@ enum {
 
 #define CURL_FUNCTIONS(X) \
     X(curl_global_init) \
-    X(curl_easy_init) X(curl_easy_setopt) X(curl_easy_perform) X(curl_easy_getinfo) X(curl_easy_strerror) \
-        X(curl_easy_cleanup)
+    X(curl_easy_init) \
+    X(curl_easy_setopt) X(curl_easy_perform) X(curl_easy_getinfo) X(curl_easy_strerror) X(curl_easy_cleanup)
 
 /* curl.h wraps these two in macros, which a call through a table cannot use. */
 #undef curl_easy_setopt

@@ -74,6 +74,21 @@ double matrix_row_sum(const Matrix *matrix, size_t row)
     return sum_of(matrix_row(matrix, row), matrix->columns);
 }
 
+VECTORIZED double vector_dot(const double *a, const double *b, size_t count)
+{
+    enum { LANES = 16 }; /* fixed, so that every processor adds in the same order */
+    double lanes[LANES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += a[i + lane] * b[i + lane];
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += lanes[lane];
+    for (; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
 enum { GROUP = 64 }; /* cells that share one word of flags, which their non-zero values follow */
 
 VECTORIZED static uint64_t flag_non_zeros(const double *cells, size_t count)

@@ -23,6 +23,7 @@ Matrix matrix_take_rows(Arena *arena, const Matrix *matrix, const uint32_t *rows
 Matrix matrix_take_columns(Arena *arena, const Matrix *matrix, const size_t *columns, size_t count);
 Matrix matrix_transposed(Arena *arena, const Matrix *matrix);
 double matrix_row_sum(const Matrix *matrix, size_t row);
+double vector_dot(const double *a, const double *b, size_t count);
 
 /* Zeros, which are most of an assemblage, take one bit each. */
 void matrix_save(const Matrix *matrix, Writer *to);

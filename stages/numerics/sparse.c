@@ -1,0 +1,97 @@
+#include "stages/numerics/sparse.h"
+
+#include <string.h>
+
+VECTORIZED static size_t count_non_zeros(const double *cells, size_t count)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += cells[i] != 0;
+    return found;
+}
+
+enum { GROUP = 64 }; /* cells that share one word of flags */
+
+VECTORIZED static void list_non_zeros(const double *cells, size_t count, uint32_t *positions, double *values)
+{
+    for (size_t first = 0; first < count; first += GROUP) {
+        const size_t size = count - first < GROUP ? count - first : GROUP;
+        uint64_t flags = 0;
+        for (size_t i = 0; i < size; i++)
+            flags |= (uint64_t)(cells[first + i] != 0) << i;
+        for (; flags; flags &= flags - 1) {
+            const size_t column = first + (size_t)__builtin_ctzll(flags);
+            *positions++ = (uint32_t)column;
+            *values++ = cells[column];
+        }
+    }
+}
+
+Sparse sparse_from_matrix(Arena *arena, const Matrix *matrix)
+{
+    size_t *starts = NEW(arena, size_t, matrix->rows + 1);
+    for (size_t row = 0; row < matrix->rows; row++)
+        starts[row + 1] = starts[row] + count_non_zeros(matrix_row(matrix, row), matrix->columns);
+    uint32_t *positions = NEW_UNSET(arena, uint32_t, starts[matrix->rows]);
+    double *values = NEW_UNSET(arena, double, starts[matrix->rows]);
+    for (size_t row = 0; row < matrix->rows; row++)
+        list_non_zeros(matrix_row(matrix, row), matrix->columns, positions + starts[row],
+                       values + starts[row]);
+    return (Sparse){matrix->rows, matrix->columns, starts, positions, values};
+}
+
+Sparse sparse_slice(const Sparse *sparse, size_t first_row, size_t rows)
+{
+    return (Sparse){rows, sparse->columns, sparse->starts + first_row, sparse->positions, sparse->values};
+}
+
+/* These two do `lanes` neighbouring columns. That is a constant wherever they are called, so that one row's
+ * lanes stay in registers. */
+
+ALWAYS_INLINE void gather(Sparse a, const double *restrict b, double *restrict out, size_t stride,
+                          size_t lanes)
+{
+    for (size_t row = 0; row < a.rows; row++) {
+        double sums[SPARSE_LANES] = {0};
+        for (size_t cell = a.starts[row]; cell < a.starts[row + 1]; cell++) {
+            const double value = a.values[cell], *from = b + a.positions[cell] * stride;
+#pragma GCC unroll 32 /* or the compiler interleaves cells instead, without vectors */
+            for (size_t lane = 0; lane < lanes; lane++)
+                sums[lane] += value * from[lane];
+        }
+        for (size_t lane = 0; lane < lanes; lane++)
+            out[row * stride + lane] = sums[lane];
+    }
+}
+
+ALWAYS_INLINE void scatter(Sparse a, const double *restrict b, double *restrict out, size_t stride,
+                           size_t lanes)
+{
+    for (size_t row = 0; row < a.rows; row++) {
+        const double *from = b + row * stride;
+        for (size_t cell = a.starts[row]; cell < a.starts[row + 1]; cell++) {
+            const double value = a.values[cell];
+            double *to = out + a.positions[cell] * stride;
+            for (size_t lane = 0; lane < lanes; lane++)
+                to[lane] += value * from[lane];
+        }
+    }
+}
+
+VECTORIZED void sparse_multiply(const Sparse *a, const Matrix *b, const Matrix *out)
+{
+    if (b->columns == SPARSE_LANES)
+        gather(*a, b->values, out->values, SPARSE_LANES, SPARSE_LANES);
+    else
+        for (size_t column = 0; column < b->columns; column++)
+            gather(*a, b->values + column, out->values + column, b->columns, 1);
+}
+
+VECTORIZED void sparse_add_transposed(const Sparse *a, const Matrix *b, const Matrix *out)
+{
+    if (b->columns == SPARSE_LANES)
+        scatter(*a, b->values, out->values, SPARSE_LANES, SPARSE_LANES);
+    else
+        for (size_t column = 0; column < b->columns; column++)
+            scatter(*a, b->values + column, out->values + column, b->columns, 1);
+}
