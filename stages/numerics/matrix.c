@@ -89,6 +89,12 @@ VECTORIZED double vector_dot(const double *a, const double *b, size_t count)
     return sum;
 }
 
+VECTORIZED void vector_add(double *restrict to, double scale, const double *restrict from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] += scale * from[i];
+}
+
 enum { GROUP = 64 }; /* cells that share one word of flags, which their non-zero values follow */
 
 VECTORIZED static uint64_t flag_non_zeros(const double *cells, size_t count)

@@ -24,6 +24,8 @@ Matrix matrix_take_columns(Arena *arena, const Matrix *matrix, const size_t *col
 Matrix matrix_transposed(Arena *arena, const Matrix *matrix);
 double matrix_row_sum(const Matrix *matrix, size_t row);
 double vector_dot(const double *a, const double *b, size_t count);
+/* to += scale from. */
+void vector_add(double *restrict to, double scale, const double *restrict from, size_t count);
 
 /* Zeros, which are most of an assemblage, take one bit each. */
 void matrix_save(const Matrix *matrix, Writer *to);

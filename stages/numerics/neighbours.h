@@ -1,0 +1,33 @@
+/* Exact nearest neighbours, in memory that is linear in the number of samples. */
+#pragma once
+
+#include "stages/numerics/distance.h"
+#include "stages/numerics/matrix.h"
+
+typedef struct NeighbourIndex NeighbourIndex;
+
+/* `points` must be finite, and must outlive the index. */
+const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, Metric metric);
+
+typedef struct {
+    Matrix x; /* the queries, with the columns of the points */
+    /* Optional: further columns of the queries, which are 0 in every point. Minkowski ignores them. */
+    Matrix unknown;
+    size_t k;                /* at least 1 */
+    const uint32_t *allowed; /* optional: a point is passed over where this is 0 */
+} NeighbourSearch;
+
+typedef struct {
+    double distance;
+    uint32_t row;
+} Neighbour;
+
+/* Nearest first, and the earlier row of equals. There are fewer than k if there are too few points, and none
+ * for a query that is not finite. */
+typedef struct {
+    Neighbour *items;
+    size_t count;
+} Neighbours;
+
+/* A list for each query, found on all threads. */
+Neighbours *neighbours_find(Arena *arena, const NeighbourIndex *index, const NeighbourSearch *search);

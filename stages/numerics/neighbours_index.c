@@ -1,0 +1,136 @@
+#include "stages/numerics/neighbours_index.h"
+
+#include "engine/base/pool.h"
+#include "stages/numerics/sort.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef struct {
+    double *low, *high;
+} Extent;
+
+VECTORIZED static Extent extent_of(Arena *arena, const Matrix *points, const uint32_t *rows, size_t count)
+{
+    double *restrict low = NEW_UNSET(arena, double, points->columns);
+    double *restrict high = NEW_UNSET(arena, double, points->columns);
+    for (size_t j = 0; j < points->columns; j++) {
+        low[j] = INFINITY;
+        high[j] = -INFINITY;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const double *point = matrix_row(points, rows[i]);
+        for (size_t j = 0; j < points->columns; j++) {
+            low[j] = point[j] < low[j] ? point[j] : low[j];
+            high[j] = point[j] > high[j] ? point[j] : high[j];
+        }
+    }
+    return (Extent){low, high};
+}
+
+/* Puts the rows in the order of one column. */
+static void sort_rows(const Matrix *points, size_t column, uint32_t *rows, size_t count)
+{
+    Arena *scratch = arena_create();
+    const uint32_t *before = COPY(scratch, uint32_t, rows, count);
+    double *values = NEW_UNSET(scratch, double, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = matrix_row(points, rows[i])[column];
+    const uint32_t *order = sort_order(scratch, values, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = before[order[i]];
+    arena_destroy(scratch);
+}
+
+/* Orders `count` rows, the first of which starts a tile, so that each tile holds points that lie together. */
+static const Box *grow_tree(Arena *arena, const Matrix *points, uint32_t *order, size_t tile, size_t count)
+{
+    uint32_t *rows = order + tile * TILE;
+    const Extent extent = extent_of(arena, points, rows, count);
+    Box *box = NEW(arena, Box, 1);
+    *box = (Box){extent.low, extent.high, .tile = tile};
+    if (count <= TILE)
+        return box;
+    size_t widest = 0;
+    for (size_t j = 1; j < points->columns; j++)
+        if (extent.high[j] - extent.low[j] > extent.high[widest] - extent.low[widest])
+            widest = j;
+    const size_t lower_tiles = (count + TILE - 1) / TILE / 2, lower = lower_tiles * TILE;
+    sort_rows(points, widest, rows, count);
+    box->halves[0] = grow_tree(arena, points, order, tile, lower);
+    box->halves[1] = grow_tree(arena, points, order, tile + lower_tiles, count - lower);
+    return box;
+}
+
+/* Single precision has few digits to spare, so a column that lies away from 0 is moved there; one that
+ * reaches 0 keeps its zeros. A power of two then brings every value within 1. */
+static void choose_screen_units(Arena *arena, NeighbourIndex *index)
+{
+    const Extent extent = extent_of(arena, &index->points, index->order, index->points.rows);
+    double *centres = NEW(arena, double, index->points.columns), largest = 0;
+    for (size_t j = 0; j < index->points.columns; j++) {
+        if (index->term != TERM_CHI && (extent.low[j] > 0 || extent.high[j] < 0))
+            centres[j] = extent.low[j] / 2 + extent.high[j] / 2;
+        largest = fmax(largest, fmax(extent.high[j] - centres[j], centres[j] - extent.low[j]));
+    }
+    index->centres = centres;
+    index->scale = largest > 1e-90 ? ldexp(0.5, -ilogb(largest)) : 1;
+    index->term_scale = pow(index->scale, index->term == TERM_CUBE ? 3 : index->term == TERM_SQUARE ? 2 : 1);
+    /* Each column rounds the running sum once, and the cubes in it add up to five times those from the
+     * centre.
+     */
+    index->slack = 3 * FLT_EPSILON * ((double)index->points.columns + 16);
+}
+
+VECTORIZED double neighbours_screen_units(const NeighbourIndex *index, const double *values, float *out)
+{
+    for (size_t j = 0; j < index->points.columns; j++)
+        out[j] = (float)((values[j] - index->centres[j]) * index->scale);
+    return term_sum(index->term, values, index->centres, index->points.columns) * index->term_scale;
+}
+
+static bool fill_tile(void *context, size_t tile, Arena *scratch, Error *err)
+{
+    (void)err;
+    const NeighbourIndex *index = context;
+    const size_t columns = index->points.columns;
+    float *point = NEW(scratch, float, columns), *cells = index->cells + tile * columns * TILE;
+    for (size_t lane = 0, at = tile * TILE; lane < TILE && at < index->points.rows; lane++, at++) {
+        const double sum =
+            neighbours_screen_units(index, matrix_row(&index->points, index->order[at]), point);
+        index->bases[at] = (float)(sum * (1 - index->slack));
+        for (size_t j = 0; j < columns; j++)
+            cells[j * TILE + lane] = point[j];
+    }
+    return true;
+}
+
+const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, Metric metric)
+{
+    NeighbourIndex *index = NEW(arena, NeighbourIndex, 1);
+    *index =
+        (NeighbourIndex){metric, metric_term(metric), *points, .tiles = (points->rows + TILE - 1) / TILE};
+    if (metric_transforms(metric)) {
+        index->points = matrix_unset(arena, points->rows, points->columns);
+        metric_prepare(metric, points->values, points->rows * points->columns, index->points.values);
+    }
+    double *totals = NEW(arena, double, points->rows);
+    for (size_t i = 0; metric.distance == DISTANCE_BRAY && i < points->rows; i++) {
+        totals[i] = matrix_row_sum(&index->points, i);
+        index->largest_total = fmax(index->largest_total, totals[i]);
+    }
+    index->totals = totals;
+
+    uint32_t *order = NEW_UNSET(arena, uint32_t, points->rows);
+    for (size_t i = 0; i < points->rows; i++)
+        order[i] = (uint32_t)i;
+    index->order = order;
+    choose_screen_units(arena, index);
+    if (points->columns <= MOST_TREE_COLUMNS && points->rows > TILE)
+        index->tree = grow_tree(arena, &index->points, order, 0, points->rows);
+
+    index->cells = NEW(arena, float, index->tiles * points->columns * TILE);
+    index->bases = NEW(arena, float, index->tiles *TILE);
+    parallel_for(index->tiles, fill_tile, index, NULL);
+    return index;
+}
