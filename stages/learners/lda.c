@@ -1,0 +1,324 @@
+#include "engine/base/pool.h"
+#include "stages/learners/classes.h"
+#include "stages/learners/linear.h"
+#include "stages/numerics/fold_shape.h"
+#include "stages/numerics/linalg.h"
+
+extern const LearnerType lda_learner;
+
+/* A direction in which the standardised predictors vary less than this within classes is ignored. */
+static const double LEAST_VARIANCE = 1e-8;
+
+/* The classes' means and their pooled scatter W, the weighted sum of squares and products about them. */
+typedef struct {
+    const double *totals; /* each class's weight */
+    double total;
+    const double *centre; /* of all samples */
+    Matrix means;         /* less the centre */
+    const double *scales; /* 1 / the root of W's diagonal; 0 for a column that is constant in each class */
+    Matrix whitening;     /* T, where T'T is the inverse of W in the directions that are kept */
+    double least_kept, most_dropped; /* eigenvalues of W, scaled to a diagonal of ones */
+    Matrix dropped;                  /* those directions, likewise scaled, if they are known */
+} Scatter;
+
+/* Sets the means, and returns each sample's weighted deviation from its own. Measuring from a class's first
+ * sample keeps the deviations of a constant column exactly 0. */
+static Matrix find_deviations(Arena *arena, const Examples *examples, Scatter *scatter)
+{
+    const size_t columns = examples->x.columns, classes = examples->classes.count;
+    const double **firsts = NEW(arena, const double *, classes);
+    const Matrix deviations = matrix_unset(arena, examples->x.rows, columns);
+    const Matrix means = scatter->means = matrix_zeroed(arena, classes, columns);
+    for (size_t i = 0; i < deviations.rows; i++) {
+        const size_t c = (size_t)examples->y[i];
+        const double *x = matrix_row(&examples->x, i);
+        const double share = (examples->weights ? examples->weights[i] : 1) / scatter->totals[c];
+        const double *first = firsts[c] = firsts[c] ? firsts[c] : x;
+        double *deviation = matrix_row(&deviations, i), *mean = matrix_row(&means, c);
+        for (size_t j = 0; j < columns; j++) {
+            deviation[j] = x[j] - first[j];
+            mean[j] += share * deviation[j];
+        }
+    }
+    for (size_t i = 0; i < deviations.rows; i++) {
+        const double root = examples->weights ? sqrt(examples->weights[i]) : 1;
+        double *deviation = matrix_row(&deviations, i);
+        const double *mean = matrix_row(&means, (size_t)examples->y[i]);
+        for (size_t j = 0; j < columns; j++)
+            deviation[j] = root * (deviation[j] - mean[j]);
+    }
+    double *centre = NEW(arena, double, columns);
+    for (size_t c = 0; c < classes; c++)
+        for (size_t j = 0; firsts[c] && j < columns; j++) {
+            matrix_row(&means, c)[j] += firsts[c][j];
+            centre[j] += scatter->totals[c] / scatter->total * matrix_row(&means, c)[j];
+        }
+    for (size_t c = 0; c < classes; c++)
+        vector_add(matrix_row(&means, c), firsts[c] ? -1 : 0, centre, columns);
+    scatter->centre = centre;
+    return deviations;
+}
+
+static void scale_columns(const Matrix *matrix, const double *scales)
+{
+    for (size_t i = 0; i < matrix->rows; i++)
+        for (size_t j = 0; j < matrix->columns; j++)
+            matrix_row(matrix, i)[j] *= scales[j];
+}
+
+static const double *unit_scales(Arena *arena, const Matrix *deviations)
+{
+    double *scales = NEW(arena, double, deviations->columns);
+    for (size_t i = 0; i < deviations->rows; i++)
+        for (size_t j = 0; j < deviations->columns; j++)
+            scales[j] += matrix_row(deviations, i)[j] * matrix_row(deviations, i)[j];
+    for (size_t j = 0; j < deviations->columns; j++)
+        scales[j] = scales[j] > 0 ? 1 / sqrt(scales[j]) : 0;
+    return scales;
+}
+
+static bool find_scatter(Arena *arena, const Examples *examples, Scatter *out, Error *err)
+{
+    const size_t classes = examples->classes.count;
+    *out = (Scatter){.totals = class_totals(arena, examples, examples->weights, NULL)};
+    for (size_t c = 0; c < classes; c++)
+        out->total += out->totals[c];
+    const Matrix deviations = find_deviations(arena, examples, out);
+    out->scales = unit_scales(arena, &deviations);
+    scale_columns(&deviations, out->scales);
+
+    /* With fewer samples than predictors, products between samples make the smaller problem. */
+    const bool wide = deviations.rows < deviations.columns;
+    const Matrix products = wide ? linalg_product(arena, &deviations, AS_IS, &deviations, TRANSPOSED)
+                                 : linalg_gram(arena, &deviations);
+    const double *values;
+    Matrix vectors;
+    if (!linalg_eigen(arena, &products, &values, &vectors, err))
+        return false;
+
+    size_t rank = 0;
+    while (rank < vectors.rows && values[rank] > LEAST_VARIANCE)
+        rank++;
+    out->least_kept = rank > 0 ? values[rank - 1] : 0;
+    out->most_dropped = rank < vectors.rows ? values[rank] : 0;
+    out->whitening = matrix_slice(&vectors, 0, rank);
+    if (wide)
+        out->whitening = linalg_product(arena, &out->whitening, AS_IS, &deviations, AS_IS);
+    else
+        out->dropped = matrix_slice(&vectors, rank, vectors.rows - rank);
+    for (size_t r = 0; r < rank; r++) {
+        const double factor = 1 / (wide ? values[r] : sqrt(values[r]));
+        for (size_t j = 0; j < deviations.columns; j++)
+            matrix_row(&out->whitening, r)[j] *= factor * out->scales[j];
+    }
+    return true;
+}
+
+/* Each row times the inverse of W. */
+static Matrix solve_rows(Arena *arena, const Scatter *scatter, const Matrix *rows)
+{
+    const Matrix white = linalg_product(arena, rows, AS_IS, &scatter->whitening, TRANSPOSED);
+    return linalg_product(arena, &white, AS_IS, &scatter->whitening, AS_IS);
+}
+
+/* `solved` holds the means times the inverse of W. */
+static const LinearModel *discriminants(Arena *arena, const Scatter *scatter, const Matrix *solved)
+{
+    const size_t classes = solved->rows, columns = solved->columns;
+
+    LinearModel *model = linear_new(arena, classes, columns);
+    for (size_t c = 0; c < classes; c++) {
+        if (!(scatter->totals[c] > 0))
+            continue;
+        double *slopes = matrix_row(&model->slopes, c);
+        vector_add(slopes, scatter->total, matrix_row(solved, c), columns);
+        model->intercepts[c] = log(scatter->totals[c] / scatter->total) -
+                               vector_dot(slopes, matrix_row(&scatter->means, c), columns) / 2 -
+                               vector_dot(slopes, scatter->centre, columns);
+    }
+    return model;
+}
+
+/* The predictors that tell classes apart without varying within any. */
+static Names unusable_predictors(Arena *arena, const Examples *examples, const Scatter *scatter)
+{
+    NameVector names = {0};
+    for (size_t j = 0; j < examples->x.columns; j++) {
+        bool differs = false;
+        for (size_t i = 1; scatter->scales[j] == 0 && i < examples->x.rows; i++)
+            differs |= matrix_row(&examples->x, i)[j] != examples->x.values[j];
+        if (differs)
+            PUSH(arena, &names, examples->predictors.items[j]);
+    }
+    return NAMES_OF(names);
+}
+
+static bool fit_with(const Fit *call, Arena *scratch, const void **fitted, Error *err)
+{
+    const Examples *examples = call->examples;
+    Scatter scatter;
+    if (classes_present(class_totals(scratch, examples, NULL, NULL), examples->classes.count) ==
+        examples->x.rows)
+        return fail(err,
+                    "lda needs a class with more than one sample, to see how samples vary within a class");
+    if (!find_scatter(scratch, examples, &scatter, err))
+        return false;
+    const Names unusable = unusable_predictors(scratch, examples, &scatter);
+    if (unusable.count > 0)
+        note_warning(call->notes,
+                     "lda cannot use a predictor that is constant within each class, and ignores %s",
+                     names_join(scratch, unusable, 5));
+    const Matrix solved = solve_rows(scratch, &scatter, &scatter.means);
+    *fitted = discriminants(call->arena, &scatter, &solved);
+    return true;
+}
+
+static bool fit(const Fit *call, const void **fitted, Error *err)
+{
+    Arena *scratch = arena_create();
+    const bool ok = fit_with(call, scratch, fitted, err);
+    arena_destroy(scratch);
+    return ok;
+}
+
+/* Leaving out one sample takes a single product c u u' from W, whose inverse then follows from Sherman and
+ * Morrison's formula. That holds while the same directions are kept; other folds are fitted afresh. */
+
+enum { FOLD_BLOCK = 64 };
+
+typedef struct {
+    const Batch *batch;
+    Scatter scatter; /* of all samples */
+    Matrix solved;
+    const double *counts; /* of samples in each class */
+} Downdating;
+
+/* NULL if the formula cannot be trusted for this sample. `v` is its deviation `u` times the inverse of W. */
+static const LinearModel *without_sample(Arena *arena, const Downdating *job, size_t sample, const double *u,
+                                         const double *v)
+{
+    const Examples *all = job->batch->examples;
+    const size_t columns = all->x.columns, own = (size_t)all->y[sample];
+    if (job->counts[own] < 3)
+        return NULL;
+    Scatter scatter = job->scatter;
+    const double weight = all->weights ? all->weights[sample] : 1, rest = scatter.totals[own] - weight;
+    const double c = weight * scatter.totals[own] / rest, left = 1 - c * vector_dot(u, v, columns);
+    /* No eigenvalue changes by more than a factor of `left`. */
+    if (!(left > 1e-3 && scatter.least_kept * left > LEAST_VARIANCE && scatter.most_dropped < 1e-12))
+        return NULL;
+
+    double *totals = COPY(arena, double, scatter.totals, all->classes.count);
+    totals[own] = rest;
+    scatter.totals = totals;
+    scatter.total -= weight;
+    scatter.means = matrix_copy(arena, &scatter.means);
+    const Matrix solved = matrix_copy(arena, &job->solved);
+    vector_add(matrix_row(&scatter.means, own), -weight / rest, u, columns);
+    vector_add(matrix_row(&solved, own), -weight / rest, v, columns);
+    for (size_t k = 0; k < solved.rows; k++)
+        vector_add(matrix_row(&solved, k), c / left * vector_dot(v, matrix_row(&scatter.means, k), columns),
+                   v, columns);
+    return discriminants(arena, &scatter, &solved);
+}
+
+static void deliver_fold(const Downdating *job, size_t fold, const double *u, const double *v, Arena *scratch)
+{
+    const Batch *batch = job->batch;
+    const Fold *rows = &batch->folds.items[fold];
+    Notes notes = {.arena = scratch};
+    Error err;
+    Refit refit = {
+        .fold = fold, .notes = &notes, .fitted = without_sample(scratch, job, rows->test.items[0], u, v)};
+    if (!refit.fitted) {
+        const Examples training =
+            examples_take(scratch, batch->examples, fold_training(scratch, rows, batch->examples->x.rows));
+        if (!fit(&(Fit){.arena = scratch, .examples = &training, .notes = &notes}, &refit.fitted, &err))
+            refit.failure = err.message;
+    }
+    for (refit.setting = 0; refit.setting < batch->option_count; refit.setting++)
+        batch_deliver_fitted(&lda_learner, batch, refit, scratch);
+}
+
+static bool downdate_block(void *context, size_t block, Arena *scratch, Error *err)
+{
+    (void)err;
+    const Downdating *job = context;
+    const Examples *all = job->batch->examples;
+    const size_t first = block * FOLD_BLOCK, left = job->batch->folds.count - first, columns = all->x.columns;
+    const Matrix u = matrix_zeroed(scratch, left < FOLD_BLOCK ? left : FOLD_BLOCK, columns);
+    for (size_t i = 0; i < u.rows; i++) {
+        const size_t sample = job->batch->folds.items[first + i].test.items[0];
+        vector_add(matrix_row(&u, i), 1, matrix_row(&all->x, sample), columns);
+        vector_add(matrix_row(&u, i), -1, job->scatter.centre, columns);
+        vector_add(matrix_row(&u, i), -1, matrix_row(&job->scatter.means, (size_t)all->y[sample]), columns);
+    }
+    const Matrix v = solve_rows(scratch, &job->scatter, &u);
+    Arena *of_fold = arena_create();
+    for (size_t i = 0; i < u.rows; i++) {
+        deliver_fold(job, first + i, matrix_row(&u, i), matrix_row(&v, i), of_fold);
+        arena_clear(of_fold);
+    }
+    arena_destroy(of_fold);
+    return true;
+}
+
+/* What is left of a vector that has a part in the dropped directions depends on the scales, and those differ
+ * from fold to fold. So the means must have no such part, and nor must any extra sample. */
+static bool lies_in_kept(Arena *arena, const Scatter *scatter, const Matrix *rows, const double *origin)
+{
+    double *scaled = NEW(arena, double, rows->columns);
+    for (size_t i = 0; i < rows->rows; i++) {
+        for (size_t j = 0; j < rows->columns; j++)
+            scaled[j] = (matrix_row(rows, i)[j] - (origin ? origin[j] : 0)) * scatter->scales[j];
+        for (size_t r = 0; r < scatter->dropped.rows; r++)
+            if (fabs(vector_dot(scaled, matrix_row(&scatter->dropped, r), rows->columns)) > 1e-8)
+                return false;
+    }
+    return true;
+}
+
+static bool fit_batch(const Batch *batch)
+{
+    const Examples *all = batch->examples;
+    if (all->balanced || all->x.rows <= all->x.columns || !folds_all_leave_one_out(batch->folds))
+        return false;
+    Arena *arena = arena_create();
+    Error err;
+    Downdating job = {batch, .counts = class_totals(arena, all, NULL, NULL)};
+    const bool exact =
+        find_scatter(arena, all, &job.scatter, &err) &&
+        unusable_predictors(arena, all, &job.scatter).count == 0 &&
+        lies_in_kept(arena, &job.scatter, &job.scatter.means, NULL) &&
+        (!batch->extra || lies_in_kept(arena, &job.scatter, &batch->extra->x, job.scatter.centre));
+    if (exact) {
+        job.solved = solve_rows(arena, &job.scatter, &job.scatter.means);
+        parallel_for((batch->folds.count + FOLD_BLOCK - 1) / FOLD_BLOCK, downdate_block, &job, NULL);
+    }
+    arena_destroy(arena);
+    return exact;
+}
+
+static const Param params[] = {{0}};
+
+const LearnerType lda_learner = {
+    .spec = {.name = "lda",
+             .summary = "Linear discriminant analysis: normal classes that share one covariance.",
+             .details =
+                 "The priors are the classes' shares of the training samples. Directions in which the "
+                 "standardised predictors have a standard deviation below 1e-4 within classes are ignored, "
+                 "so proportions that sum to 1, repeated predictors and more predictors than samples all "
+                 "work. The results are those of the SVD solver in scikit-learn 1.9. The covariance has the "
+                 "number of samples as its divisor; R's MASS and older scikit-learn subtract the number of "
+                 "classes, which makes their probabilities slightly less extreme.\n\n"
+                 "Leave-one-out updates a single fit, and costs little more than it.",
+             .params = params},
+    .learns = LEARNS_CLASSES | LEARNS_PRESENCE,
+    .takes_weights = true,
+    .fit = fit,
+    .predict = linear_predict,
+    .save = linear_save,
+    .load = linear_load,
+    .fit_batch = fit_batch,
+    .coefficients = linear_coefficients,
+};

@@ -1,0 +1,164 @@
+/* Neighbours are listed once among all samples, for every setting and fold that has the same distance. A fold
+ * reads past those that it does not train on, and searches anew only if that empties a list too soon. */
+#include "engine/base/pool.h"
+#include "stages/learners/classes.h"
+#include "stages/learners/nearest/nearest.h"
+#include "stages/numerics/fold_shape.h"
+
+typedef struct {
+    const Batch *batch;
+    const NearestRule *rules;
+    Rows settings;              /* those that have this distance */
+    const NearestRule *widest;  /* the one of them with the largest k */
+    const double *class_counts; /* of all samples, if the weights are balanced */
+    const NeighbourIndex *index;
+    Neighbours *of_samples; /* for those that some fold tests */
+    const Neighbours *of_extra;
+} Sharing;
+
+/* Leaving one out takes no pass over the samples, or the folds would cost more than the search. */
+static Voters voters_of(const Sharing *job, const Fold *fold, Arena *scratch)
+{
+    const Examples *all = job->batch->examples;
+    Voters voters = {all->type, all->y, all->weights, .left_out = NOT_FOUND};
+    if (fold_leaves_one_out(fold))
+        voters.left_out = fold->test.items[0];
+    else
+        voters.times = fold_multiplicities(scratch, fold, all->x.rows);
+    if (all->balanced) {
+        double *counts = voters.times ? class_totals(scratch, all, NULL, voters.times)
+                                      : COPY(scratch, double, job->class_counts, all->classes.count);
+        if (!voters.times)
+            counts[(size_t)all->y[voters.left_out]]--;
+        voters.class_weights = class_balance(scratch, counts, all->classes.count);
+    }
+    return voters;
+}
+
+/* Replaces the lists that hold too few of the fold's training samples. `rows` are the lists' queries. */
+static void complete_lists(const Sharing *job, const Fold *fold, const Voters *voters, const Queries *queries,
+                           Rows rows, Neighbours *lists, Arena *scratch)
+{
+    const size_t outputs = examples_outputs(job->batch->examples);
+    double *unused = NEW_UNSET(scratch, double, outputs);
+    VECTOR(uint32_t) short_lists = {0}, short_rows = {0};
+    for (uint32_t i = 0; i < rows.count; i++)
+        if (lists[i].count > 0 && !nearest_vote(job->widest, voters, lists[i], unused, outputs)) {
+            PUSH(scratch, &short_lists, i);
+            PUSH(scratch, &short_rows, rows.items[i]);
+        }
+    if (short_rows.count == 0)
+        return;
+    NeighbourSearch search = {matrix_take_rows(scratch, &queries->x, short_rows.items, short_rows.count),
+                              .k = job->widest->k,
+                              .allowed = fold_multiplicities(scratch, fold, job->batch->examples->x.rows)};
+    if (queries->unknown.values)
+        search.unknown = matrix_take_rows(scratch, &queries->unknown, short_rows.items, short_rows.count);
+    const Neighbours *found = nearest_find(scratch, job->widest, job->index, &search);
+    for (size_t i = 0; i < short_lists.count; i++)
+        lists[short_lists.items[i]] = found[i];
+}
+
+static void vote_all(const NearestRule *rule, const Voters *voters, const Neighbours *lists,
+                     const Matrix *out)
+{
+    for (size_t i = 0; i < out->rows; i++)
+        nearest_vote(rule, voters, lists[i], matrix_row(out, i), out->columns);
+}
+
+static bool do_fold(void *context, size_t position, Arena *scratch, Error *err)
+{
+    const Sharing *job = context;
+    const Batch *batch = job->batch;
+    const Fold *fold = &batch->folds.items[position];
+    const size_t outputs = examples_outputs(batch->examples);
+    const Voters voters = voters_of(job, fold, scratch);
+
+    Refit refit = {.fold = position, .test = predictions_new(scratch, fold->test.count, outputs)};
+    Neighbours *of_test = NEW_UNSET(scratch, Neighbours, fold->test.count), *of_extra = NULL;
+    for (size_t i = 0; i < fold->test.count; i++)
+        of_test[i] = job->of_samples[fold->test.items[i]];
+    complete_lists(job, fold, &voters, &(Queries){.x = batch->examples->x}, fold->test, of_test, scratch);
+    if (batch->extra) {
+        const Rows rows = rows_all(scratch, batch->extra->x.rows);
+        of_extra = COPY(scratch, Neighbours, job->of_extra, rows.count);
+        complete_lists(job, fold, &voters, batch->extra, rows, of_extra, scratch);
+        refit.extra = predictions_new(scratch, rows.count, outputs);
+    }
+
+    const size_t trained_on = fold_training_size(fold, batch->examples->x.rows);
+    for (size_t i = 0; i < job->settings.count; i++) {
+        refit.setting = job->settings.items[i];
+        const NearestRule *rule = &job->rules[refit.setting];
+        refit.failure = nearest_has_enough(rule, trained_on, err) ? NULL : err->message;
+        vote_all(rule, &voters, of_test, &refit.test.values);
+        if (of_extra)
+            vote_all(rule, &voters, of_extra, &refit.extra.values);
+        batch->deliver(batch, &refit);
+    }
+    return true;
+}
+
+/* Long enough that few lists fall short in a fold that trains on a random half of the samples. */
+static size_t list_length(const Sharing *job)
+{
+    return folds_all_leave_one_out(job->batch->folds) ? job->widest->k + 1 : 2 * job->widest->k + 8;
+}
+
+static void list_neighbours(Arena *arena, Sharing *job)
+{
+    const Batch *batch = job->batch;
+    const Matrix *x = &batch->examples->x;
+    bool *flags = NEW(arena, bool, x->rows);
+    for (const Fold *fold = batch->folds.items; fold < batch->folds.items + batch->folds.count; fold++)
+        for (size_t i = 0; i < fold->test.count; i++)
+            flags[fold->test.items[i]] = true;
+    const Rows tested = rows_flagged(arena, flags, x->rows);
+
+    job->index = neighbours_index(arena, x, job->widest->metric);
+    NeighbourSearch search = {
+        tested.count == x->rows ? *x : matrix_take_rows(arena, x, tested.items, tested.count),
+        .k = list_length(job)};
+    const Neighbours *found = nearest_find(arena, job->widest, job->index, &search);
+    job->of_samples = NEW(arena, Neighbours, x->rows);
+    for (size_t i = 0; i < tested.count; i++)
+        job->of_samples[tested.items[i]] = found[i];
+    if (batch->extra) {
+        search = (NeighbourSearch){batch->extra->x, batch->extra->unknown, search.k, NULL};
+        job->of_extra = nearest_find(arena, job->widest, job->index, &search);
+    }
+}
+
+/* The first setting that has a distance does the work of all that have it. */
+static bool do_distance(void *context, size_t setting, Arena *scratch, Error *err)
+{
+    Sharing job = *(const Sharing *)context;
+    bool *alike = NEW(scratch, bool, job.batch->option_count);
+    job.widest = &job.rules[setting];
+    for (size_t i = 0; i < job.batch->option_count; i++) {
+        alike[i] = metric_equal(job.rules[i].metric, job.widest->metric);
+        if (alike[i] && i < setting)
+            return true;
+        if (alike[i] && job.rules[i].k > job.widest->k)
+            job.widest = &job.rules[i];
+    }
+    job.settings = rows_flagged(scratch, alike, job.batch->option_count);
+    list_neighbours(scratch, &job);
+    return parallel_for(job.batch->folds.count, do_fold, &job, err);
+}
+
+bool nearest_fit_batch(NearestRuleOf rule_of, const Batch *batch)
+{
+    if (batch->wants_fitted)
+        return false;
+    Arena *arena = arena_create();
+    NearestRule *rules = NEW(arena, NearestRule, batch->option_count);
+    for (size_t i = 0; i < batch->option_count; i++)
+        rules[i] = rule_of(batch->options[i], batch->examples->units);
+    Sharing job = {.batch = batch, .rules = rules};
+    if (batch->examples->balanced)
+        job.class_counts = class_totals(arena, batch->examples, NULL, NULL);
+    parallel_for(batch->option_count, do_distance, &job, NULL);
+    arena_destroy(arena);
+    return true;
+}
