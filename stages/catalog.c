@@ -21,4 +21,4 @@ static void describe_machine(Arena *arena, Node *facts)
                 node_scalar(arena, linalg_kernel(), NULL));
 }
 
-const Catalog varve_catalog = {stages, families, describe_machine};
+const Catalog varve_catalog = {.stages = stages, .families = families, .describe_machine = describe_machine};

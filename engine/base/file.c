@@ -31,6 +31,12 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+bool path_stays_inside(const char *path)
+{
+    return *path && *path != '/' && !text_starts_with(path, "../") && !strstr(path, "/../") &&
+           !text_equal(path_name(path), "..");
+}
+
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
@@ -107,20 +113,30 @@ static bool write_all(int file, Bytes content)
     return true;
 }
 
-static bool write_through(const char *aside, const char *path, Bytes content, Error *err)
+bool file_write_aside(Arena *arena, const char *path, Bytes content, const char **aside, Error *err)
 {
+    *aside = file_aside(arena, path);
     const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    int file = open(aside, flags, 0666);
+    int file = open(*aside, flags, 0666);
     if (file < 0 && errno == ENOENT) {
         if (!file_make_folders(path, err))
             return false;
-        file = open(aside, flags, 0666);
+        file = open(*aside, flags, 0666);
     }
     if (file < 0)
         return fail_errno(err, "cannot write %s", path);
     const bool written = write_all(file, content);
     /* A network file system may report a full disk only on closing. */
-    if (close(file) == 0 && written && rename(aside, path) == 0)
+    if (close(file) == 0 && written)
+        return true;
+    error_set_errno(err, "cannot write %s", path);
+    unlink(*aside);
+    return false;
+}
+
+bool file_put_in_place(const char *aside, const char *path, Error *err)
+{
+    if (rename(aside, path) == 0)
         return true;
     error_set_errno(err, "cannot write %s", path);
     unlink(aside);
@@ -130,7 +146,9 @@ static bool write_through(const char *aside, const char *path, Bytes content, Er
 bool file_write(const char *path, Bytes content, Error *err)
 {
     Arena *arena = arena_create();
-    const bool ok = write_through(file_aside(arena, path), path, content, err);
+    const char *aside;
+    const bool ok =
+        file_write_aside(arena, path, content, &aside, err) && file_put_in_place(aside, path, err);
     arena_destroy(arena);
     return ok;
 }

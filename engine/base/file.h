@@ -9,12 +9,17 @@ const char *path_join(Arena *arena, const char *folder, const char *path);
 /* "." for a bare name. */
 const char *path_folder(Arena *arena, const char *path);
 const char *path_name(const char *path);
+/* Whether a relative path cannot lead out of the folder that it starts from. */
+bool path_stays_inside(const char *path);
 
 bool file_exists(const char *path);
 /* Reads a whole file of at most `limit` bytes, and puts a NUL after them. */
 bool file_read(Arena *arena, const char *path, size_t limit, Bytes *out, Error *err);
 /* Writes aside and renames, making folders as needed: a reader sees the old file or the new, never a part. */
 bool file_write(const char *path, Bytes content, Error *err);
+/* The two halves of that, for files that must appear together. On failure nothing is left aside. */
+bool file_write_aside(Arena *arena, const char *path, Bytes content, const char **aside, Error *err);
+bool file_put_in_place(const char *aside, const char *path, Error *err);
 /* Makes the folders that would hold this file. */
 bool file_make_folders(const char *path, Error *err);
 /* A name beside `path` that no other writer, on any machine, will choose. */

@@ -53,6 +53,13 @@ void writer_free(Writer *to)
     buffer_free(&to->references);
 }
 
+Hash writer_hash(Writer *to)
+{
+    const Hash hash = hash_bytes(buffer_bytes(&to->bytes));
+    writer_free(to);
+    return hash;
+}
+
 Reader reader_open(Arena *arena, Bytes bytes)
 {
     return (Reader){.arena = arena, .at = bytes.data, .end = (const char *)bytes.data + bytes.size};

@@ -25,6 +25,8 @@ void write_reference(Writer *to, Hash hash);
 void write_array(Writer *to, const void *items, size_t count, size_t size);
 #define WRITE_ARRAY(to, items, count) write_array(to, items, count, sizeof *(items))
 void writer_free(Writer *to);
+/* The hash of what was written, which is then freed. */
+Hash writer_hash(Writer *to);
 
 typedef struct {
     Arena *arena; /* receives what is read; nothing points into the bytes afterwards */

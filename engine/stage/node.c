@@ -59,6 +59,16 @@ const Node *node_sorted(Arena *arena, const Node *map)
     return copy;
 }
 
+const Node *node_sorted_deeply(Arena *arena, const Node *node)
+{
+    if (node->count == 0)
+        return node;
+    Node *copy = node_new(arena, node->type, node);
+    for (size_t i = 0; i < node->count; i++)
+        node_append(arena, copy, node->items[i].key, node_sorted_deeply(arena, node->items[i].value));
+    return node->type == NODE_MAP ? node_sorted(arena, copy) : copy;
+}
+
 const NodeEntry *node_entry(const Node *map, const char *key)
 {
     for (size_t i = 0; map && map->type == NODE_MAP && i < map->count; i++)

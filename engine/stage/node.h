@@ -42,10 +42,15 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VECTOR(Problem) list;
-    size_t raised; /* counts repeats too, which the list leaves out */
+    VECTOR(const Node *) muted; /* nodes of which nothing more is to be said */
+    size_t raised;              /* counts repeats too, which the list leaves out */
 } Problems;
 
 void problem(Problems *problems, const Node *at, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Whether looking for more is pointless, because no more would be shown. */
+bool problems_are_many(const Problems *problems);
+/* Says no more about a node, once the cause of whatever else is wrong with it has been given. */
+void problems_mute(Problems *problems, const Node *node);
 /* A line "file:line:column: message" for each, in the order of the files. */
 const char *problems_text(const Problems *problems);
 
@@ -63,6 +68,8 @@ void node_append(Arena *arena, Node *container, const Node *key, const Node *val
 Node *node_with(Arena *arena, const Node *map, const char *key, const Node *value);
 /* A copy of the mapping in the order of its keys. */
 const Node *node_sorted(Arena *arena, const Node *map);
+/* The same for every mapping in a tree. */
+const Node *node_sorted_deeply(Arena *arena, const Node *node);
 
 /* NULL if `map` is NULL or no mapping, or lacks the key; node_get() also if its value is null. */
 const NodeEntry *node_entry(const Node *map, const char *key);

@@ -63,11 +63,14 @@ static void refuse_unknown_keys(ParamReader *reader, const Spec *spec, const Nod
         const Param *param = spec->params;
         while (param && param->name && !text_equal(param->name, key->text))
             param++;
-        if (param && param->name)
+        const Names shared = reader->role ? (Names){0} : reader->shared_keys;
+        if ((param && param->name) || names_find(shared, key->text) != NOT_FOUND)
             continue;
         NameVector known = {0};
         for (param = spec->params; param && param->name; param++)
             PUSH(reader->arena, &known, param->name);
+        for (size_t j = 0; j < shared.count; j++)
+            PUSH(reader->arena, &known, shared.items[j]);
         problem(reader->problems, key, "%s has no setting '%s'; %s", spec->name, key->text,
                 names_hint(reader->arena, NAMES_OF(known), key->text));
     }

@@ -156,7 +156,8 @@ typedef struct {
 struct ParamReader {
     Arena *arena;
     Problems *problems;
-    const char *role; /* of the setting being read */
+    Names shared_keys; /* allowed in the outermost mapping, and read by someone else */
+    const char *role;  /* of the setting being read */
     VECTOR(InputSetting) inputs;
     VECTOR(SourceSetting) sources;
 };

@@ -24,10 +24,18 @@ static int compare_problems(const void *left, const void *right)
     return strcmp(a->message, b->message);
 }
 
+static bool is_muted(const Problems *problems, const Node *node)
+{
+    for (size_t i = 0; i < problems->muted.count; i++)
+        if (problems->muted.items[i] == node)
+            return true;
+    return false;
+}
+
 void problem(Problems *problems, const Node *at, const char *format, ...)
 {
     problems->raised++;
-    if (problems->list.count == MOST_PROBLEMS)
+    if (problems->list.count == MOST_PROBLEMS || is_muted(problems, at))
         return;
     va_list args;
     va_start(args, format);
@@ -37,6 +45,17 @@ void problem(Problems *problems, const Node *at, const char *format, ...)
         if (compare_problems(&problems->list.items[i], &found) == 0)
             return;
     PUSH(problems->arena, &problems->list, found);
+}
+
+bool problems_are_many(const Problems *problems)
+{
+    return problems->list.count == MOST_PROBLEMS;
+}
+
+void problems_mute(Problems *problems, const Node *node)
+{
+    if (problems->list.count < MOST_PROBLEMS && !is_muted(problems, node))
+        PUSH(problems->arena, &problems->muted, node);
 }
 
 const char *problems_text(const Problems *problems)

@@ -128,12 +128,22 @@ TableSpecs stage_type_tables(Arena *arena, const StageType *type);
 /* One of them, or NULL. */
 const TableSpec *stage_type_table(const StageType *type, const char *name);
 
+/* A command of the command line that needs to know more than the engine does. */
+typedef struct {
+    const char *name;
+    const char *usage; /* its arguments */
+    const char *summary;
+    /* `out` is printed on standard output. Failure ends the program with the status for bad usage. */
+    bool (*run)(Arena *arena, Names arguments, Buffer *out, Error *err);
+} Command;
+
 /* Everything the program can do. The engine is handed this and knows no stage, kind or learner by name. */
 typedef struct {
     const StageType *const *stages; /* ends with NULL */
     const Family *const *families;  /* ends with NULL */
     /* Optional: facts about this machine that can change a result's last digits, for the manifest. */
     void (*describe_machine)(Arena *arena, Node *facts);
+    const Command *const *commands; /* optional; ends with NULL */
 } Catalog;
 
 const StageType *catalog_find(const Catalog *catalog, const char *name);

@@ -1,0 +1,15 @@
+/* Finding the files that a recipe names. One with `sha256` is looked for at `file`, in the cache, under the
+ * folders of VARVE_DATA and then at `url`; a different hash is an error. Threads may share a Sources. */
+#pragma once
+
+#include "engine/cache/file_hash.h"
+#include "engine/plan/plan.h"
+
+typedef struct Sources Sources;
+
+Sources *sources_create(Arena *arena, const Store *store, const Recipe *recipe, bool offline);
+/* Raises a problem for each file of the wanted stages that is nowhere to be had. Reads none of them. */
+void sources_check(Sources *sources, const Plan *plan, const bool *wanted, Problems *problems);
+/* Unless `needed`, a file that would have to be fetched gives its declared hash and no path. */
+bool sources_find(Sources *sources, Arena *arena, const SourceSetting *source, bool needed, HashedFile *out,
+                  Error *err);

@@ -1,0 +1,67 @@
+#include "engine/cache/store.h"
+
+#include "engine/base/file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+const char *store_path(Arena *arena, const Store *store, const char *shelf, Hash name)
+{
+    /* 256 folders, since file systems slow down with a million files in one. */
+    const HashText hex = hash_hex(name);
+    return text_format(arena, "%s/%s/%.2s/%s", store->folder, shelf, hex.text, hex.text + 2);
+}
+
+bool store_put(Store *store, Bytes content, Hash *hash, Error *err)
+{
+    *hash = hash_bytes(content);
+    Arena *arena = arena_create();
+    const char *path = store_path(arena, store, "objects", *hash);
+    const bool ok = file_exists(path) || file_write(path, content, err);
+    arena_destroy(arena);
+    return ok;
+}
+
+bool store_get(Store *store, Arena *arena, Hash hash, Bytes *out, Error *err)
+{
+    const char *path = store_path(arena, store, "objects", hash);
+    if (file_read(arena, path, SIZE_MAX, out, err)) {
+        if (hash_equal(hash_bytes(*out), hash))
+            return true;
+        error_set(err, "%s has been altered", path);
+    }
+    unlink(path);
+    atomic_store(&store->damaged, true);
+    return fail_within(err, "the cache is damaged");
+}
+
+/* The name is sealed in too, so that a file cannot pass for another. */
+static Hash seal(Hash name, Bytes content)
+{
+    const Hash parts[] = {name, hash_bytes(content)};
+    return hash_bytes((Bytes){parts, sizeof parts});
+}
+
+bool store_write(const Store *store, const char *shelf, Hash name, Bytes content, Error *err)
+{
+    const Hash checksum = seal(name, content);
+    Buffer sealed = {0};
+    buffer_append(&sealed, content.data, content.size);
+    buffer_append(&sealed, &checksum, sizeof checksum);
+    Arena *arena = arena_create();
+    const bool ok = file_write(store_path(arena, store, shelf, name), buffer_bytes(&sealed), err);
+    arena_destroy(arena);
+    buffer_free(&sealed);
+    return ok;
+}
+
+bool store_read(const Store *store, Arena *arena, const char *shelf, Hash name, Bytes *out)
+{
+    Error ignored;
+    if (!file_read(arena, store_path(arena, store, shelf, name), SIZE_MAX, out, &ignored) ||
+        out->size < sizeof(Hash))
+        return false;
+    out->size -= sizeof(Hash);
+    const Hash checksum = seal(name, *out);
+    return memcmp((const char *)out->data + out->size, &checksum, sizeof checksum) == 0;
+}

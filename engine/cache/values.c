@@ -1,0 +1,117 @@
+#include "engine/cache/values.h"
+
+#include "engine/base/index.h"
+
+#include <pthread.h>
+
+typedef struct {
+    Hash hash;
+    size_t holds;
+    pthread_mutex_t loading;
+    Arena *arena;
+    const ValueKind *kind;
+    const void *value;
+} Shared;
+
+struct Values {
+    Arena *arena;
+    Store *store;
+    pthread_mutex_t lock;
+    Index *index;
+    VECTOR(Shared *) shared;
+};
+
+/* An object is its kind's name, the value, the hashes that it refers to and their count. The last two can
+ * thus be found without knowing the kind. */
+bool value_store(Store *store, const ValueKind *kind, const void *value, Hash *hash, Error *err)
+{
+    Writer to = {0};
+    write_text(&to, kind->name);
+    kind->save(value, &to);
+    const uint64_t references = to.references.size / sizeof(Hash);
+    write_array(&to, to.references.data, to.references.size, 1);
+    WRITE_ARRAY(&to, &references, 1);
+    const bool ok = store_put(store, buffer_bytes(&to.bytes), hash, err);
+    writer_free(&to);
+    return ok;
+}
+
+Values *values_create(Arena *arena, Store *store)
+{
+    Values *values = NEW(arena, Values, 1);
+    *values = (Values){
+        .arena = arena, .store = store, .lock = PTHREAD_MUTEX_INITIALIZER, .index = index_create(arena, 0)};
+    return values;
+}
+
+/* With the lock held. */
+static Shared *find(Values *values, Hash hash)
+{
+    const size_t found = index_find_bytes(values->index, (Bytes){&hash, sizeof hash});
+    if (found < values->shared.count)
+        return values->shared.items[found];
+    Shared *shared = NEW(values->arena, Shared, 1);
+    *shared = (Shared){.hash = hash, .loading = PTHREAD_MUTEX_INITIALIZER};
+    index_add_bytes(values->index, (Bytes){&shared->hash, sizeof hash}, values->shared.count);
+    PUSH(values->arena, &values->shared, shared);
+    return shared;
+}
+
+static Shared *hold(Values *values, Hash hash, size_t holds)
+{
+    pthread_mutex_lock(&values->lock);
+    Shared *shared = find(values, hash);
+    shared->holds += holds;
+    pthread_mutex_unlock(&values->lock);
+    return shared;
+}
+
+void values_hold(Values *values, Hash hash, size_t holds)
+{
+    hold(values, hash, holds);
+}
+
+void values_release(Values *values, Hash hash)
+{
+    Arena *dropped = NULL;
+    pthread_mutex_lock(&values->lock);
+    Shared *shared = find(values, hash);
+    if (--shared->holds == 0) {
+        dropped = shared->arena;
+        shared->arena = NULL;
+        shared->value = NULL;
+    }
+    pthread_mutex_unlock(&values->lock);
+    arena_destroy(dropped);
+}
+
+static bool load(Store *store, const ValueKind *kind, Shared *shared, Error *err)
+{
+    Arena *scratch = arena_create();
+    Bytes bytes;
+    bool ok = store_get(store, scratch, shared->hash, &bytes, err);
+    if (ok) {
+        if (!shared->arena)
+            shared->arena = arena_create();
+        Reader from = reader_open(shared->arena, bytes);
+        const void *value = text_equal(read_text(&from), kind->name) ? kind->load(&from) : NULL;
+        ok = (value && !from.broken) ||
+             fail(err, "a fault in Varve: a stored %s cannot be read back", kind->name);
+        shared->kind = kind;
+        shared->value = ok ? value : NULL;
+    }
+    arena_destroy(scratch);
+    return ok;
+}
+
+const void *values_open(Values *values, const ValueKind *kind, Hash hash, Error *err)
+{
+    Shared *shared = hold(values, hash, 1);
+    pthread_mutex_lock(&shared->loading);
+    bool ok = shared->value || load(values->store, kind, shared, err);
+    ok = ok && (shared->kind == kind ||
+                fail(err, "a fault in Varve: a %s was opened as a %s", shared->kind->name, kind->name));
+    const void *value = ok ? shared->value : NULL;
+    pthread_mutex_unlock(&shared->loading);
+    return value;
+}

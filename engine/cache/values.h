@@ -1,0 +1,18 @@
+/* Values in memory. One copy serves every task that opens it, and is dropped when nothing holds it. A value
+ * is always read back from its stored form, so a task sees the same whether its input was cached or just
+ * made. */
+#pragma once
+
+#include "engine/cache/store.h"
+#include "engine/stage/stage.h"
+
+typedef struct Values Values;
+
+bool value_store(Store *store, const ValueKind *kind, const void *value, Hash *hash, Error *err);
+
+Values *values_create(Arena *arena, Store *store);
+/* Holding loads nothing; it keeps the value in memory once something has opened it. */
+void values_hold(Values *values, Hash hash, size_t holds);
+void values_release(Values *values, Hash hash);
+/* Takes a hold, even if it fails. */
+const void *values_open(Values *values, const ValueKind *kind, Hash hash, Error *err);

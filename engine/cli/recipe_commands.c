@@ -1,0 +1,155 @@
+/* run, check, plan and show. */
+#include "engine/cli/commands.h"
+
+#include "engine/cli/summary.h"
+#include "engine/results/results.h"
+#include "engine/run/history.h"
+#include "engine/run/outputs.h"
+
+#include <stdio.h>
+
+/* Loads and checks the recipe. `asked` is done with the named stages and what they need, and `rest` with the
+ * others. Prints any problems. */
+static bool prepare(const Invocation *invocation, Names stages, StageMode asked, StageMode rest, Run *run)
+{
+    Arena *arena = invocation->arena;
+    Problems problems = {.arena = arena};
+    const Recipe *recipe =
+        recipe_load(arena, invocation->arguments.items[0], &invocation->overrides, &problems);
+    if (recipe) {
+        Store *store = NEW(arena, Store, 1);
+        store->folder = invocation->cache ? invocation->cache : path_join(arena, recipe->folder, ".varve");
+        const Plan *plan = plan_recipe(arena, invocation->catalog, recipe, &problems);
+        StageMode *modes = NEW(arena, StageMode, plan->stages.count);
+        *run = (Run){.arena = arena,
+                     .catalog = invocation->catalog,
+                     .plan = plan,
+                     .store = store,
+                     .sources = sources_create(arena, store, recipe, invocation->offline),
+                     .modes = modes,
+                     .threads = invocation->threads};
+        const bool *wanted;
+        Error err;
+        if (plan_select(arena, plan, stages, &wanted, &err)) {
+            sources_check(run->sources, plan, wanted, &problems);
+            for (size_t i = 0; i < plan->stages.count; i++)
+                modes[i] = wanted[i] ? asked : rest;
+        } else {
+            problem(&problems, NULL, "%s", err.message);
+        }
+    }
+    if (recipe && problems.raised == 0)
+        return true;
+    fprintf(stderr, "%s\n", problems_text(&problems));
+    complain(EXIT_BAD_USE, "%zu problem%s; nothing was run", problems.list.count,
+             plural(problems.list.count));
+    return false;
+}
+
+static Names named_stages(const Invocation *invocation)
+{
+    return (Names){invocation->arguments.items + 1, invocation->arguments.count - 1};
+}
+
+int command_check(const Invocation *invocation)
+{
+    Run run;
+    if (!prepare(invocation, (Names){0}, STAGE_IGNORE, STAGE_IGNORE, &run))
+        return EXIT_BAD_USE;
+    printf("%s is valid: %zu stage%s, %zu task%s\n", invocation->arguments.items[0], run.plan->stages.count,
+           plural(run.plan->stages.count), run.plan->tasks.count, plural(run.plan->tasks.count));
+    return EXIT_DONE;
+}
+
+int command_run(const Invocation *invocation)
+{
+    Arena *arena = invocation->arena;
+    Run run;
+    /* The stages not asked for are looked up, to tell whether their old results still hold. */
+    if (!prepare(invocation, named_stages(invocation), STAGE_RUN, STAGE_LOOK_UP, &run))
+        return EXIT_BAD_USE;
+    const Recipe *recipe = run.plan->recipe;
+    Results results = {.folder = invocation->out ? invocation->out
+                                                 : path_join(arena, recipe->folder,
+                                                             path_join(arena, "results", recipe->name))};
+    Error err;
+    const bool written =
+        run_execute(&run, results_prepare, &results, &err) && results_commit(arena, &results, &err);
+    results_free(&results);
+    history_update(&run);
+
+    summarise_tasks(&run);
+    const bool held = summarise_expectations(&results.expectations);
+    if (written)
+        fprintf(stderr, "Results are in %s\n", results.folder);
+    else
+        complain(EXIT_TASK_FAILED, "%s; finished tasks are kept in the cache", err.message);
+    const size_t failed = run_count(&run, TASK_FAILED);
+    printf("%zu ran, %zu cached, %zu failed\n", run_count(&run, TASK_RAN), run_count(&run, TASK_CACHED),
+           failed);
+    return failed > 0 || !written ? EXIT_TASK_FAILED : held ? EXIT_DONE : EXIT_EXPECTATION_FAILED;
+}
+
+int command_plan(const Invocation *invocation)
+{
+    Arena *arena = invocation->arena;
+    Run run;
+    if (!prepare(invocation, named_stages(invocation), STAGE_LOOK_UP, STAGE_IGNORE, &run))
+        return EXIT_BAD_USE;
+    run_execute(&run, NULL, NULL, NULL);
+    const char *const *reasons = history_explain(arena, &run);
+    size_t counts[TASK_UNKNOWN + 1] = {0};
+    for (size_t i = 0; i < run.plan->tasks.count; i++) {
+        const TaskResult *result = &run.results[i];
+        counts[result->state]++;
+        const char *verb = result->state == TASK_STALE     ? "will run"
+                           : result->state == TASK_UNKNOWN ? "may run"
+                                                           : "will fail";
+        if (reasons[i] || result->error)
+            printf("%-9s %s: %s\n", verb, task_title(arena, run.plan, &run.plan->tasks.items[i]),
+                   reasons[i] ? reasons[i] : result->error);
+    }
+    printf("%zu stale, %zu behind those, %zu cached\n", counts[TASK_STALE] + counts[TASK_FAILED],
+           counts[TASK_UNKNOWN] + counts[TASK_BLOCKED], counts[TASK_CACHED]);
+    return counts[TASK_FAILED] ? EXIT_TASK_FAILED : EXIT_DONE;
+}
+
+typedef struct {
+    const Stage *stage;
+    const char *name;
+    Buffer csv;
+} Showing;
+
+static bool make_csv(const Run *run, void *context, Error *err)
+{
+    Showing *job = context;
+    buffer_free(&job->csv);
+    Table table;
+    if (!run_table(run->arena, run, job->stage, job->name, &table, err))
+        return false;
+    table_write_csv(&table, &job->csv);
+    return true;
+}
+
+int command_show(const Invocation *invocation)
+{
+    Arena *arena = invocation->arena;
+    const Names arguments = invocation->arguments;
+    Run run;
+    if (!prepare(invocation, (Names){arguments.items + 1, 1}, STAGE_RUN, STAGE_IGNORE, &run))
+        return EXIT_BAD_USE;
+    Error err;
+    Showing job = {.stage = plan_find(arena, run.plan, arguments.items[1], &err)};
+    job.name = stage_find_table(arena, job.stage, arguments.count > 2 ? arguments.items[2] : NULL, &err);
+    if (!job.name)
+        return complain(EXIT_BAD_USE, "%s", err.message);
+    const bool made = run_execute(&run, make_csv, &job, &err);
+    history_update(&run);
+    summarise_tasks(&run);
+    /* A table with some tasks missing could be taken for the whole. */
+    const bool whole = run_count(&run, TASK_FAILED) == 0;
+    if (made && whole)
+        fwrite(buffer_bytes(&job.csv).data, 1, job.csv.size, stdout);
+    buffer_free(&job.csv);
+    return !whole ? EXIT_TASK_FAILED : made ? EXIT_DONE : complain(EXIT_BAD_USE, "%s", err.message);
+}

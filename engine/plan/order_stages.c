@@ -1,0 +1,97 @@
+#include "engine/plan/steps.h"
+
+typedef enum { UNSEEN, ON_PATH, PLACED } Visit;
+
+typedef struct {
+    Arena *arena;
+    Plan *plan;
+    Problems *problems;
+    Visit *visits; /* by a stage's place in the order of names, which its `position` holds until the end */
+    Stages path;
+} Ordering;
+
+static void refuse_cycle(const Ordering *job, const Stage *again)
+{
+    Buffer cycle = {0};
+    for (size_t i = 0; i < job->path.count; i++)
+        if (cycle.size > 0 || job->path.items[i] == again)
+            buffer_format(&cycle, "%s -> ", job->path.items[i]->name);
+    problem(job->problems, again->key,
+            "these stages need each other in a cycle: %s%s; change one of their inputs",
+            buffer_finish(&cycle, job->arena), again->name);
+}
+
+static void refuse_axes(const Ordering *job, const Stage *stage, AxisSet axes, const char *reason)
+{
+    if (axes)
+        problem(job->problems, node_get(stage->node, "over"), "'%s' cannot gather '%s': %s", stage->name,
+                job->plan->recipe->sweep.axes[first_axis(axes)].name, reason);
+}
+
+static void settle_axes(const Ordering *job, Stage *stage)
+{
+    AxisSet single = 0, gathered = 0;
+    bool sound = stage->setup_count > 0, can_gather = false;
+    for (size_t i = 0; i < stage->setup_count; i++) {
+        const Setup *setup = stage->setups[i];
+        for (size_t slot = 0; setup && slot < setup->input_count; slot++) {
+            const Stage *input = setup->input_stages[slot];
+            can_gather |= setup->inputs[slot].param->gathers;
+            sound &= input && input->setup_count > 0;
+            *(setup->inputs[slot].param->gathers ? &gathered : &single) |= input ? input->axes : 0;
+        }
+    }
+    stage->axes = (stage->mentioned | single | gathered) & ~stage->over;
+    if (stage->type && stage->type->gathers_all && stage->axes)
+        problem(job->problems, stage->key, "'%s' covers the whole run, so it cannot vary over an axis",
+                stage->name);
+    if (!sound)
+        return;
+    refuse_axes(job, stage, stage->over & stage->mentioned, "its own settings mention that axis");
+    refuse_axes(job, stage, stage->over & single & ~stage->mentioned,
+                can_gather
+                    ? "an input that takes one task at a time varies over it"
+                    : "this type of stage takes one task at a time, and its tables hold all tasks anyway");
+    refuse_axes(job, stage, stage->over & ~(stage->mentioned | single | gathered),
+                "none of its inputs varies over it");
+}
+
+static void place(Ordering *job, Stage *stage)
+{
+    Visit *visit = &job->visits[stage->position];
+    if (*visit == ON_PATH)
+        refuse_cycle(job, stage);
+    if (*visit != UNSEEN)
+        return;
+    *visit = ON_PATH;
+    PUSH(job->arena, &job->path, stage);
+    for (size_t i = 0; i < stage->inputs.count; i++)
+        place(job, stage->inputs.items[i]);
+    job->path.count--;
+    *visit = PLACED;
+    settle_axes(job, stage);
+    PUSH(job->arena, &job->plan->stages, stage);
+}
+
+void stages_order(Arena *arena, Stages stages, Plan *plan, Problems *problems)
+{
+    Ordering job = {
+        .arena = arena, .plan = plan, .problems = problems, .visits = NEW(arena, Visit, stages.count)};
+    for (size_t i = 0; i < stages.count; i++)
+        stages.items[i]->position = i;
+    Stage *last = NULL;
+    for (size_t i = 0; i < stages.count; i++) {
+        Stage *stage = stages.items[i];
+        if (!stage->type || !stage->type->gathers_all)
+            place(&job, stage);
+        else if (last)
+            problem(problems, stage->key, "'%s' and '%s' would both write the top of the results; keep one",
+                    last->name, stage->name);
+        else
+            last = stage;
+    }
+    if (last)
+        place(&job, last);
+    for (size_t i = 0; i < plan->stages.count; i++)
+        plan->stages.items[i]->position = i;
+}

@@ -1,0 +1,142 @@
+#include "engine/run/call.h"
+
+#include "engine/cache/products.h"
+#include "engine/run/outputs.h"
+
+#include <pthread.h>
+
+struct CallState {
+    const Run *run;
+    const Task *task;
+    const HashedFile *files;
+    const Overview *overview;
+    pthread_mutex_t lock;
+    VECTOR(Hash) opened;
+    Hash value;
+    Writer products;
+    NameVector table_names;
+    /* The functions for outputs return nothing, so their first failure waits here. */
+    bool failed;
+    Error failure;
+};
+
+Members stage_members(const StageCall *call, Input input)
+{
+    return run_input_members(call->arena, call->state->run, call->state->task, input.slot);
+}
+
+const Handle *stage_handle(const StageCall *call, Input input)
+{
+    return stage_members(call, input).items;
+}
+
+const void *stage_open(const StageCall *call, const ValueKind *kind, Hash value, Error *err)
+{
+    CallState *state = call->state;
+    pthread_mutex_lock(&state->lock);
+    PUSH(call->arena, &state->opened, value);
+    pthread_mutex_unlock(&state->lock);
+    return values_open(state->run->values, kind, value, err);
+}
+
+const void *stage_input(const StageCall *call, Input input, Error *err)
+{
+    const Handle *handle = stage_handle(call, input);
+    return stage_open(call, handle->kind, handle->value, err);
+}
+
+const char *stage_file(const StageCall *call, Source source)
+{
+    return call->state->files[source.slot].path;
+}
+
+const Overview *stage_overview(const StageCall *call)
+{
+    return call->state->overview;
+}
+
+bool stage_products(const StageCall *call, Arena *arena, Members members, Products *out, Error *err)
+{
+    return products_gather(call->state->run->store, arena, members, out, err);
+}
+
+static void refuse_output(CallState *state, const char *name, const char *reason)
+{
+    if (!state->failed)
+        error_set(&state->failure, "a fault in Varve: the output '%s' %s", name, reason);
+    state->failed = true;
+}
+
+void stage_table(const StageCall *call, const char *name, const Table *table)
+{
+    CallState *state = call->state;
+    if (!stage_type_table(state->task->stage->type, name) ||
+        names_find(NAMES_OF(state->table_names), name) != NOT_FOUND)
+        refuse_output(state, name, "is not declared, or is made twice");
+    PUSH(call->arena, &state->table_names, name);
+    product_save(&(Product){.type = PRODUCT_TABLE, .name = name, .table = *table}, &state->products);
+}
+
+void stage_attach(const StageCall *call, const char *name, Bytes content)
+{
+    product_save(&(Product){.type = PRODUCT_ATTACHMENT, .name = name, .content = content},
+                 &call->state->products);
+}
+
+void stage_publish(const StageCall *call, const char *path, Bytes content)
+{
+    if (!call->state->overview || !path_stays_inside(path))
+        refuse_output(call->state, path, "may not be published");
+    product_save(&(Product){.type = PRODUCT_FILE, .name = path, .content = content}, &call->state->products);
+}
+
+void stage_yield(const StageCall *call, const void *value)
+{
+    CallState *state = call->state;
+    const ValueKind *kind = state->task->stage->type->yields;
+    if (!state->failed)
+        state->failed = !value_store(state->run->store, kind, value, &state->value, &state->failure);
+    if (kind->make_digest) {
+        const Table digest = kind->make_digest(call->arena, value);
+        stage_table(call, kind->digest.name, &digest);
+    }
+}
+
+static Rng stream_of(const Run *run, const Task *task)
+{
+    if (!task->setup->draws)
+        return rng_seeded(0);
+    const Rng of_type = rng_derive_named(rng_seeded(run->plan->recipe->seed), task->stage->type->spec.name);
+    return rng_derive(of_type, (uint64_t)task->setup->replicate);
+}
+
+static bool store_outputs(CallState *state, Record *record, Error *err)
+{
+    const ValueKind *kind = state->task->stage->type->yields;
+    if (kind && hash_is_none(state->value))
+        refuse_output(state, kind->name, "was never made");
+    if (state->failed) {
+        *err = state->failure;
+        return false;
+    }
+    record->value = state->value;
+    return state->products.bytes.size == 0 ||
+           store_put(state->run->store, buffer_bytes(&state->products.bytes), &record->products, err);
+}
+
+bool task_call(const Run *run, size_t task, const HashedFile *files, const Overview *overview, Record *record,
+               Error *err)
+{
+    const Task *planned = &run->plan->tasks.items[task];
+    CallState state = {
+        .run = run, .task = planned, .files = files, .overview = overview, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *record = (Record){.notes.arena = run->arena};
+    const StageCall call = {arena_create(), planned->setup->options, stream_of(run, planned), &record->notes,
+                            &state};
+    const bool ok = planned->stage->type->run(&call, err) && store_outputs(&state, record, err);
+    for (size_t i = 0; i < state.opened.count; i++)
+        values_release(run->values, state.opened.items[i]);
+    writer_free(&state.products);
+    arena_destroy(call.arena);
+    return ok;
+}

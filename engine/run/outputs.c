@@ -1,0 +1,220 @@
+#include "engine/run/outputs.h"
+
+#include "engine/base/index.h"
+#include "engine/cache/products.h"
+#include "engine/run/expect.h"
+
+#include <stdlib.h>
+
+static Handle handle_of(Arena *arena, const Run *run, uint32_t task, AxisSet axes)
+{
+    const Task *planned = &run->plan->tasks.items[task];
+    const Record *record = &run->results[task].record;
+    return (Handle){planned->stage->type->yields, record->value, record->products,
+                    task_labels(arena, run->plan, planned, axes).items};
+}
+
+Members run_input_members(Arena *arena, const Run *run, const Task *task, size_t slot)
+{
+    const Link link = task->links[slot];
+    const AxisSet axes = task->setup->input_stages[slot]->axes & task->stage->over;
+    Handle *handles = NEW(arena, Handle, link.count);
+    for (size_t i = 0; i < link.count; i++)
+        handles[i] = handle_of(arena, run, link.tasks[i], axes);
+    return (Members){sweep_names(arena, &run->plan->recipe->sweep, axes), handles, link.count};
+}
+
+typedef struct {
+    size_t rank;
+    uint32_t task;
+} Ranked;
+
+static int compare_ranks(const void *a, const void *b)
+{
+    const size_t first = ((const Ranked *)a)->rank, second = ((const Ranked *)b)->rank;
+    return (first > second) - (first < second);
+}
+
+static size_t list_axes(const Sweep *sweep, AxisSet set, AxisOrder order, size_t axes[MOST_AXES])
+{
+    size_t count = 0;
+    for (; set; set &= set - 1) {
+        size_t at = count++;
+        for (; order == AXES_AS_WRITTEN && at > 0 &&
+               sweep->axes[axes[at - 1]].written > sweep->axes[first_axis(set)].written;
+             at--)
+            axes[at] = axes[at - 1];
+        axes[at] = first_axis(set);
+    }
+    return count;
+}
+
+Members run_stage_members(Arena *arena, const Run *run, const Stage *stage, AxisOrder order,
+                          const uint32_t **tasks)
+{
+    const Sweep *sweep = &run->plan->recipe->sweep;
+    size_t axes[MOST_AXES];
+    const size_t axis_count = list_axes(sweep, stage->axes, order, axes);
+    Ranked *done = NEW(arena, Ranked, stage->task_count);
+    size_t count = 0;
+    Point point = {{0}};
+    for (size_t task = stage->first_task; task < stage->first_task + stage->task_count; task++) {
+        if (!task_is_done(&run->results[task]))
+            continue;
+        sweep_move(sweep, stage->axes, run->plan->tasks.items[task].combination, &point);
+        for (size_t i = 0; i < axis_count; i++)
+            done[count].rank = done[count].rank * sweep->axes[axes[i]].labels.count + point.on[axes[i]];
+        done[count++].task = (uint32_t)task;
+    }
+    qsort(done, count, sizeof *done, compare_ranks);
+
+    const char **names = NEW(arena, const char *, axis_count),
+               **labels = NEW(arena, const char *, count *axis_count);
+    Handle *handles = NEW(arena, Handle, count);
+    uint32_t *which = NEW(arena, uint32_t, count);
+    for (size_t i = 0; i < axis_count; i++)
+        names[i] = sweep->axes[axes[i]].name;
+    for (size_t i = 0; i < count; i++) {
+        which[i] = done[i].task;
+        handles[i] = handle_of(arena, run, which[i], 0);
+        handles[i].labels = labels;
+        sweep_move(sweep, stage->axes, run->plan->tasks.items[which[i]].combination, &point);
+        for (size_t j = 0; j < axis_count; j++)
+            *labels++ = sweep->axes[axes[j]].labels.items[point.on[axes[j]]];
+    }
+    if (tasks)
+        *tasks = which;
+    return (Members){{names, axis_count}, handles, count};
+}
+
+static Table notes_table(Arena *arena, const Run *run, uint32_t task)
+{
+    const Notes *notes = &run->results[task].record.notes;
+    Table table = {.rows = notes->list.count};
+    const char **levels = table_add_texts(arena, &table, "level"),
+               **messages = table_add_texts(arena, &table, "message");
+    for (size_t i = 0; i < table.rows; i++) {
+        levels[i] = notes->list.items[i].level == NOTE_WARNING ? "warning" : "note";
+        messages[i] = setup_fill_roles(arena, run->plan->tasks.items[task].setup, notes->list.items[i].text);
+    }
+    return table;
+}
+
+/* The view borrows from the value, which is about to be dropped, so it is passed through its stored form. */
+static bool view_table(Arena *arena, const Run *run, const Handle *handle, Table *out, Error *err)
+{
+    const void *value = values_open(run->values, handle->kind, handle->value, err);
+    Writer copy = {0};
+    if (value) {
+        Arena *scratch = arena_create();
+        const Table view = handle->kind->make_view(scratch, value);
+        table_save(&view, &copy);
+        arena_destroy(scratch);
+    }
+    values_release(run->values, handle->value);
+    Reader from = reader_open(arena, buffer_bytes(&copy.bytes));
+    *out = table_load(&from);
+    writer_free(&copy);
+    return value != NULL;
+}
+
+bool run_table(Arena *arena, const Run *run, const Stage *stage, const char *name, Table *out, Error *err)
+{
+    const uint32_t *tasks;
+    const Members members = run_stage_members(arena, run, stage, AXES_AS_WRITTEN, &tasks);
+    const TableSpec *spec = stage_type_table(stage->type, name);
+    if (spec && !(stage->type->yields && spec == &stage->type->yields->view)) {
+        Products products;
+        if (!products_gather(run->store, arena, members, &products, err))
+            return false;
+        const Product *found = products_find(&products, PRODUCT_TABLE, name);
+        if (!found)
+            return fail(err, "'%s' made no table '%s' for these data and settings", stage->name, name);
+        *out = found->table;
+        return true;
+    }
+    Table *parts = NEW(arena, Table, members.count);
+    for (size_t i = 0; i < members.count; i++) {
+        if (!spec)
+            parts[i] = notes_table(arena, run, tasks[i]);
+        else if (!view_table(arena, run, &members.items[i], &parts[i], err))
+            return false;
+    }
+    *out = members_stack(arena, members, parts);
+    return true;
+}
+
+StageOverview run_stage_overview(Arena *arena, const Run *run, const Stage *stage)
+{
+    StageOverview overview = {.name = stage->name, .type = stage->type, .task_count = stage->task_count};
+    for (size_t i = stage->first_task; i < stage->first_task + stage->task_count; i++) {
+        const Task *task = &run->plan->tasks.items[i];
+        const TaskResult *result = &run->results[i];
+        const size_t notes = task_is_done(result) ? result->record.notes.list.count : 0;
+        const char *axes =
+            notes > 0 || result->state == TASK_FAILED ? task_axes_text(arena, run->plan, task) : NULL;
+        for (size_t j = 0; j < notes; j++) {
+            const Note *said = &result->record.notes.list.items[j];
+            PUSH(arena, &overview.notes,
+                 (Remark){axes, said->level, setup_fill_roles(arena, task->setup, said->text)});
+        }
+        if (result->state == TASK_FAILED)
+            PUSH(arena, &overview.errors, (Remark){axes, NOTE_WARNING, result->error});
+        overview.blocked += result->state == TASK_BLOCKED;
+    }
+    return overview;
+}
+
+Table run_sources(Arena *arena, const Run *run)
+{
+    NameVector stages = {0}, files = {0}, hashes = {0};
+    Index *seen = index_create(arena, 0);
+    for (size_t i = 0; i < run->plan->tasks.count; i++) {
+        const Task *task = &run->plan->tasks.items[i];
+        for (size_t j = 0; task_is_done(&run->results[i]) && j < task->setup->source_count; j++) {
+            const char *file = source_title(arena, &task->setup->sources[j]);
+            const HashText hash = hash_hex(run->results[i].source_hashes[j]);
+            if (index_add(seen, text_format(arena, "%s/%s/%s", task->stage->name, file, hash.text),
+                          files.count) < files.count)
+                continue;
+            PUSH(arena, &stages, task->stage->name);
+            PUSH(arena, &files, file);
+            PUSH(arena, &hashes, text_copy(arena, hash.text));
+        }
+    }
+    Table table = {.rows = files.count};
+    table_add(arena, &table,
+              (Column){.name = "stage", .texts = COPY(arena, const char *, stages.items, table.rows)});
+    table_add(arena, &table,
+              (Column){.name = "file", .texts = COPY(arena, const char *, files.items, table.rows)});
+    table_add(arena, &table,
+              (Column){.name = "sha256", .texts = COPY(arena, const char *, hashes.items, table.rows)});
+    return table;
+}
+
+const Overview *run_overview(Arena *arena, const Run *run)
+{
+    const Recipe *recipe = run->plan->recipe;
+    const size_t count = run->plan->stages.count - 1; /* the last is the one that asks */
+    StageOverview *stages = NEW(arena, StageOverview, count);
+    for (size_t i = 0; i < count; i++) {
+        const Stage *stage = run->plan->stages.items[i];
+        NameVector inputs = {0};
+        for (size_t j = 0; j < stage->inputs.count; j++)
+            PUSH(arena, &inputs, stage->inputs.items[j]->name);
+        stages[i] = run_stage_overview(arena, run, stage);
+        stages[i].settings = node_sorted_deeply(arena, stage->node);
+        stages[i].inputs = NAMES_OF(inputs);
+        stages[i].done = run_stage_members(arena, run, stage, AXES_BY_NAME, NULL);
+    }
+    Overview *overview = NEW(arena, Overview, 1);
+    *overview = (Overview){.title = recipe->title,
+                           .description = recipe->description,
+                           .seed = recipe->seed,
+                           .recipe = node_document(arena, recipe_canonical(arena, recipe)),
+                           .stages = stages,
+                           .stage_count = count,
+                           .expectations = run_expectations(arena, run),
+                           .sources = run_sources(arena, run)};
+    return overview;
+}
