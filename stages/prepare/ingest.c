@@ -31,6 +31,20 @@ static const Param params[] = {
     {SETTING("units", units, param_choice), .choices = units_names,
      .help = "What the taxa's values are. By default this is worked out from the rows' sums. Only `other` "
              "allows negative and missing values."},
+    {SETTING("layout", layout, param_choice), .choices = WORDS("wide", "transposed", "long"),
+     .help = "A sample in each row, a sample in each column, or a row for each sample and taxon. By default "
+             "this is recognised from the names."},
+    {SETTING("taxon_column", taxon_column, param_text),
+     .help = "In a long table, the column of the taxa's names."},
+    {SETTING("value_column", value_column, param_text),
+     .help = "In a long table, the column of counts or other values."},
+    {NAMES_SETTING("groups", groups), .help = "The ecological groups that make up the sum, such as `[TRSH, "
+                                              "UPHE]`. By default all but laboratory data."},
+    {NAMES_SETTING("elements", elements), .help = "The elements to keep, such as `pollen`. By default pollen "
+                                                  "and spores, or all if there is no pollen."},
+    {SETTING("records", records, param_choice), .choices = WORDS("clean", "all"),
+     .help = "`clean` removes occurrences that are absences, have no coordinates, lie at 0,0 or are "
+             "duplicates. It is the default for GBIF downloads only."},
     {SETTING("blanks", blanks, param_choice), .choices = WORDS("zero"),
      .help = "Read a taxon's blank cells as 0 even though the file writes other zeros."},
     {SETTING("marks", marks, param_map), .item = ITEM(param_real, .min = 0, .max = INFINITY),
@@ -40,6 +54,8 @@ static const Param params[] = {
     {NAMES_SETTING("missing", format.missing),
      .help = "Words and numbers that mark a gap, besides blanks and `NA`. They replace the usual codes, such "
              "as -9999."},
+    {SETTING("sheet", format.sheet, param_text),
+     .help = "A workbook's sheet, by name or number. By default the only one that holds a table."},
     {SETTING("object", format.object, param_text),
      .help = "The table within R data, as in `Oak_phylo2/H11`."},
     {SETTING("encoding", format.encoding, param_text),

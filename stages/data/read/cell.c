@@ -97,7 +97,8 @@ static bool is_missing_word(const Notation *notation, const char *cell)
 static bool is_mark(const char *cell)
 {
     return cell[strspn(cell, DIGITS "+*<>()?.,' ")] == '\0' ||
-           is_one_of(cell, WORDS("x", "-", "\u2013", "\u2022", "tr", "inf", "#DIV/0!", "#VALUE!", "#REF!"));
+           is_one_of(cell, WORDS("x", "-", "\u2013", "\u2022", "tr", "inf", "#DIV/0!", "#VALUE!", "#REF!",
+                                 UNCALCULATED_FORMULA));
 }
 
 CellKind cell_read(const Notation *notation, const char *cell, double *value)

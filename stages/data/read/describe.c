@@ -59,6 +59,8 @@ static void recognise_roles(const Draft *draft, const Field *roles[ROLE_COUNT])
     static const Meaning meanings[ROLE_COUNT] = {MEANS_LON, MEANS_LAT, MEANS_DEPTH, MEANS_AGE};
     for (size_t role = 0; role < ROLE_COUNT; role++)
         roles[role] = field_with_numbers(draft, meanings[role]);
+    if (draft_is_darwin_core(draft))
+        roles[ROLE_DEPTH] = NULL; /* it is that of the water, in metres */
     if (roles[ROLE_LON] || roles[ROLE_LAT])
         return;
     const Field *x = field_with_numbers(draft, MEANS_X), *y = field_with_numbers(draft, MEANS_Y);
@@ -204,8 +206,16 @@ static bool is_blank(const Draft *draft, const Field *field)
     return census.numbers + census.others == 0;
 }
 
+static int compare_places(const void *first, const void *second)
+{
+    const Field *a = first, *b = second;
+    return a->place != b->place ? (a->place > b->place) - (a->place < b->place) : strcmp(a->name, b->name);
+}
+
 bool draft_describe(Draft *draft, Dataset *data, Error *err)
 {
+    if (draft->fields.count > 1)
+        qsort(draft->fields.items, draft->fields.count, sizeof(Field), compare_places);
     const Field *roles[ROLE_COUNT];
     if (!find_roles(draft, roles, err))
         return false;

@@ -38,7 +38,8 @@ static Field taxon_as_field(const Draft *draft, size_t taxon)
             *strchr(text, '.') = ',';
         cells[row] = text_copy(draft->arena, text);
     }
-    return (Field){draft->taxa.items[taxon].name, MEANS_UNKNOWN, cells};
+    const Taxon *was = &draft->taxa.items[taxon];
+    return (Field){was->name, was->meaning == MEANS_TOTAL ? MEANS_TOTAL : MEANS_UNKNOWN, cells, was->place};
 }
 
 const char *draft_remove_taxa(Draft *draft, const bool *flags, bool keep)

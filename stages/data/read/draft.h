@@ -9,6 +9,7 @@ typedef struct {
     const char *name;
     Meaning meaning;
     const char **cells;
+    uint32_t place; /* its column or line in the file */
 } Field;
 
 /* A taxon's cell that holds no number. */
@@ -31,6 +32,7 @@ typedef struct {
     const ReadOptions *options;
     Notes *notes;
     const Frame *frame;
+    const char *taxon_word; /* what a taxon's place counts: "column" or "line" */
 
     size_t rows;
     uint32_t *lines;
@@ -55,7 +57,7 @@ typedef struct {
 enum { FAULTS_LISTED = 10 };
 
 /* Layouts. */
-Layout layout_find(Arena *arena, const Frame *frame, const ReadOptions *options);
+bool layout_find(Arena *arena, const Frame *frame, const ReadOptions *options, Layout *out, Error *err);
 bool transposed_turn(Arena *arena, const Frame *frame, const ReadOptions *options, Notes *notes, Frame *out,
                      Error *err);
 bool wide_read(Draft *draft, Error *err);
@@ -75,6 +77,7 @@ bool occurrences_clean(const Draft *draft, Dataset *data, Error *err);
 /* "sample 'MM03' (line 4)" */
 const char *draft_sample(const Draft *draft, size_t row);
 Names draft_taxon_names(const Draft *draft);
+bool draft_is_darwin_core(const Draft *draft);
 /* NULL if there is none. */
 Field *draft_field(const Draft *draft, Meaning meaning);
 /* Takes the flagged taxa out of the matrix, keeping them as descriptive columns if `keep`. Returns their

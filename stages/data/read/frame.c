@@ -128,6 +128,12 @@ static void name_columns(Arena *arena, Record header, Frame *frame)
         const size_t extent = shape_of(&frame->notation, frame->rows[row], 0).extent;
         width = extent > width && extent <= written ? extent : width;
     }
+    /* Beside groups of taxa, the other names may stand a row higher. */
+    const bool two_rows =
+        record_filled(frame->above) > 1 && shape_of(&frame->notation, frame->above, 0).numbers == 0;
+    const Names above = record_cells(arena, frame->above, two_rows ? width : 0);
+    for (size_t i = 0; i < above.count; i++)
+        names[i] = *names[i] ? names[i] : above.items[i];
     frame->header = (Names){names, width};
 }
 
@@ -158,7 +164,7 @@ static void join_units_row(Arena *arena, Frame *frame)
 }
 
 /* Columns that are empty at the left, as where a table starts in column B. */
-static void drop_left_margin(Record *records, size_t count)
+static void drop_left_margin(Record *records, size_t count, Record *above)
 {
     size_t margin = SIZE_MAX;
     for (size_t row = 0; row < count && margin > 0; row++) {
@@ -171,6 +177,8 @@ static void drop_left_margin(Record *records, size_t count)
         records[row].cells += margin;
         records[row].count -= (uint32_t)margin;
     }
+    for (size_t i = 0; i < margin && above->count > 0; i++, above->count--)
+        above->cells = cell_after(above->cells);
 }
 
 bool frame_find(Arena *arena, const Sheet *sheet, const FormatOptions *options, Notes *notes, Frame *out,
@@ -192,8 +200,10 @@ bool frame_find(Arena *arena, const Sheet *sheet, const FormatOptions *options, 
     NameVector skipped = {0};
     for (size_t row = 0; row < header && !is_tilia_header(records[header]); row++)
         PUSH(arena, &skipped, quote_row(arena, sheet, records[row]));
-    out->above = header > 0 ? records[header - 1] : (Record){"", 0, 0};
-    drop_left_margin(records + header, count - header);
+    out->header_line = records[header].line;
+    out->above = header > 0 && records[header - 1].line + 1 == out->header_line ? records[header - 1]
+                                                                                : (Record){"", 0, 0};
+    drop_left_margin(records + header, count - header, &out->above);
 
     Record *rows = records + header + 1;
     const size_t width = records[header].count, end = find_table_end(rows, count - header - 1, width);

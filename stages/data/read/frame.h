@@ -11,6 +11,7 @@ typedef struct {
     const Meaning *meanings;
     const Record *rows; /* each has at least the header's cells */
     size_t row_count;
+    uint32_t header_line;
     Record above; /* the row before the header; it has no cells if there is none */
     Notation notation;
     /* For messages. In a frame that has been turned, rows were columns and columns were lines. */

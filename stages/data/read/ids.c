@@ -163,7 +163,7 @@ static Key guess_key(const Draft *draft)
         return first;
     if (!*fields[0].name)
         return first;
-    const bool leads = draft->taxa.count == 0 || draft->taxa.items[0].place > draft->frame->column_places[0];
+    const bool leads = draft->taxa.count == 0 || draft->taxa.items[0].place > fields[0].place;
     return leads && is_text(draft, &fields[0]) && is_unique(draft, first) ? first : (Key){0};
 }
 

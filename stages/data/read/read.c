@@ -63,6 +63,22 @@ static bool start_draft(Draft *draft, Frame *frame, Error *err)
 {
     if (frame->row_count == 0)
         return fail(err, "it has a header but no rows");
+    const ReadOptions *options = draft->options;
+    Layout layout;
+    if (!layout_find(draft->arena, frame, options, &layout, err))
+        return false;
+    if (layout == LAYOUT_LONG)
+        return long_read(draft, err);
+    if (layout == LAYOUT_WIDE && options->groups.count + options->elements.count > 0)
+        return fail(err,
+                    "a table with taxa in columns has no groups or elements; choose with 'taxa' instead");
+    if (layout == LAYOUT_TRANSPOSED) {
+        const Frame written = *frame;
+        if (options->layout == UNSET_CHOICE)
+            note(draft->notes, "Read with a sample in each column; 'layout' can say otherwise.");
+        if (!transposed_turn(draft->arena, &written, options, draft->notes, frame, err))
+            return false;
+    }
     return wide_read(draft, err);
 }
 
@@ -114,7 +130,7 @@ static bool finish_draft(Draft *draft, const char *path, Dataset *out, Error *er
     for (size_t row = 0; draft->sum_unknown && row < draft->rows; row++)
         counted[row] = draft->sum_unknown[row] ? (double)NAN : counted[row];
     out->counted = counted;
-    return true;
+    return occurrences_clean(draft, out, err);
 }
 
 bool read_dataset(Arena *arena, const char *path, const char *called, const ReadOptions *options,

@@ -8,6 +8,9 @@
 
 enum { SHEET_COLUMN_LIMIT = 1000000 };
 
+/* The cell of a workbook's formula that was saved without its value. */
+#define UNCALCULATED_FORMULA "#UNCALCULATED!"
+
 /* A row: `count` trimmed strings, one after another. */
 typedef struct {
     const char *cells;

@@ -77,7 +77,8 @@ static bool merge_duplicates(Draft *draft, Error *err)
 {
     Arena *arena = draft->arena;
     Taxon *taxa = draft->taxa.items;
-    const char *word = draft->frame->column_word;
+    const char *word = draft->taxon_word;
+    NameVector alike = {0};
     Index *exact = index_create(arena, draft->taxa.count), *loose = index_create(arena, draft->taxa.count);
     bool *merged = NEW(arena, bool, draft->taxa.count);
     for (size_t i = 0; i < draft->taxa.count; i++) {
@@ -95,10 +96,9 @@ static bool merge_duplicates(Draft *draft, Error *err)
         if (first == i)
             continue;
         if (draft->options->duplicates != DUPLICATES_SUM) {
-            note_warning(draft->notes,
-                         "'%s' looks like a second '%s' (%ss %u and %u). They are kept apart; set "
-                         "'duplicates: sum' to add them.",
-                         taxa[i].name, taxa[first].name, word, taxa[first].place, taxa[i].place);
+            PUSH(arena, &alike,
+                 text_format(arena, "'%s' looks like a second '%s' (%ss %u and %u)", taxa[i].name,
+                             taxa[first].name, word, taxa[first].place, taxa[i].place));
             continue;
         }
         note(draft->notes, "Added '%s' (%s %u) to '%s'.", taxa[i].name, word, taxa[i].place,
@@ -108,6 +108,9 @@ static bool merge_duplicates(Draft *draft, Error *err)
         if (stem && strstr(taxa[first].name, "...") && index_add(exact, stem, first) == first)
             taxa[first].name = stem;
     }
+    if (alike.count > 0)
+        note_warning(draft->notes, "%s. They are kept apart; set 'duplicates: sum' to add them.",
+                     names_join(arena, NAMES_OF(alike), 12));
     draft_remove_taxa(draft, merged, false);
     return true;
 }

@@ -158,7 +158,9 @@ static bool check_columns_counted(const Draft *draft, const Survey *survey, Erro
     size_t *present = NEW(draft->arena, size_t, count), *fractional = NEW(draft->arena, size_t, count),
            all = 0;
     for (size_t row = 0; row < draft->rows; row++)
-        for (size_t i = 0; i < count && !draft->sum_unknown[row]; i++) {
+        for (size_t i = 0; i < count && !draft->sum_unknown[row] &&
+                           survey->rows[row].fractional <= 4 + survey->rows[row].present / 10;
+             i++) {
             const double value = matrix_row(&draft->values, row)[i];
             present[i] += value > 0;
             /* Thirds and quarters of grains are counted too. */
@@ -167,7 +169,8 @@ static bool check_columns_counted(const Draft *draft, const Survey *survey, Erro
     for (size_t i = 0; i < count; i++)
         all += fractional[i];
     for (size_t i = 0; i < count; i++)
-        if (fractional[i] >= 3 && 2 * fractional[i] > present[i] && 4 * all < survey->present)
+        if (fractional[i] >= 3 && 2 * fractional[i] > present[i] && 4 * all < survey->present &&
+            100 * fractional[i] > draft->rows)
             return fail(
                 err,
                 "'%s' holds fractions among columns of counts, so it may be a percentage or no taxon at all; "
@@ -182,8 +185,7 @@ static bool check_counts(Draft *draft, const Survey *survey, Error *err)
     size_t shares = 0;
     for (size_t row = 0; row < draft->rows; row++) {
         const RowFacts *facts = &survey->rows[row];
-        draft->sum_unknown[row] =
-            !looks_counted(facts) && (is_near(facts->sum, 100) || is_near(facts->sum, 1));
+        draft->sum_unknown[row] = !looks_counted(facts) && facts->sum <= 102;
         shares += draft->sum_unknown[row];
     }
     if (shares > 0)

@@ -193,7 +193,7 @@ static void fill(Draft *draft, const Record *rows, const bool *is_taxon)
             filling.cells[i] = NEW_UNSET(draft->arena, const char *, draft->rows);
             PUSH(draft->arena, &draft->fields,
                  (Field){is_row_names(frame, i) ? "" : frame->header.items[i], frame->meanings[i],
-                         filling.cells[i]});
+                         filling.cells[i], frame->column_places[i]});
         }
     draft->values = matrix_zeroed(draft->result, draft->rows, draft->taxa.count);
     const size_t blocks = (draft->rows + filling.block_rows - 1) / filling.block_rows;
@@ -225,6 +225,7 @@ bool wide_read(Draft *draft, Error *err)
 {
     enum { CELLS_SAMPLED = 100000 };
     Frame samples = *draft->frame;
+    draft->taxon_word = samples.column_word;
     Record *rows = NEW_UNSET(draft->arena, Record, samples.row_count);
     draft->lines = NEW(draft->arena, uint32_t, samples.row_count);
     for (size_t row = 0; row < samples.row_count; row++) {

@@ -1,0 +1,136 @@
+/* Telling wide, transposed and long tables apart. What is not plainly one of the last two is wide. */
+#include "stages/data/names.h"
+#include "stages/data/read/draft.h"
+
+enum { ROWS_SAMPLED = 300 };
+
+static size_t count_of(const Frame *frame, Meaning meaning)
+{
+    return meaning_count(frame->meanings, frame->header.count, meaning);
+}
+
+static size_t count_numbers(const Frame *frame, Names cells)
+{
+    size_t numbers = 0;
+    for (size_t i = 0; i < cells.count; i++) {
+        double value;
+        numbers += cell_read(&frame->notation, cells.items[i], &value) == CELL_NUMBER;
+    }
+    return numbers;
+}
+
+static Names leading_cells(Arena *arena, const Frame *frame, size_t column)
+{
+    const size_t count = frame->row_count < ROWS_SAMPLED ? frame->row_count : ROWS_SAMPLED;
+    const char **cells = NEW(arena, const char *, count);
+    for (size_t row = 0; row < count; row++)
+        cells[row] = record_cell(frame->rows[row], column);
+    return (Names){cells, count};
+}
+
+static bool is_long(const Frame *frame)
+{
+    const size_t samples = count_of(frame, MEANS_SAMPLE_NAME) + count_of(frame, MEANS_SAMPLE_ID) +
+                           count_of(frame, MEANS_DEPTH) + count_of(frame, MEANS_AGE) +
+                           count_of(frame, MEANS_RECORD);
+    const bool names = count_of(frame, MEANS_ACCEPTED_NAME) + count_of(frame, MEANS_TAXON_NAME) +
+                           count_of(frame, MEANS_ORIGINAL_NAME) >
+                       0;
+    const bool located = count_of(frame, MEANS_LAT) + count_of(frame, MEANS_Y) > 0;
+    /* With coordinates, a site's list of species and numbers may as well be occurrences. */
+    const bool keyed =
+        located ? samples > count_of(frame, MEANS_RECORD) + count_of(frame, MEANS_SAMPLE_ID)
+                : samples > 0 || (frame->header.count == 3 && frame->meanings[0] > MEANS_TAXON_DETAIL);
+    return names && count_of(frame, MEANS_VALUE) > 0 && keyed && count_of(frame, MEANS_ORGANISM) == 0;
+}
+
+static bool has_repeats(Names cells)
+{
+    size_t repeats = 0;
+    for (size_t i = 0; i < cells.count; i++)
+        repeats += *cells.items[i] && names_find(cells, cells.items[i]) != i;
+    return 2 * repeats >= cells.count;
+}
+
+static bool labels_are_variables(Arena *arena, const Frame *frame, size_t column)
+{
+    const Names labels = leading_cells(arena, frame, column);
+    const Meaning *meanings = names_meanings(arena, labels);
+    if (has_repeats(labels))
+        return false;
+    /* A row of depths or ages says so wherever it is; so do the names of taxa, or a heading such as "Taxon".
+     */
+    const size_t organisms = meaning_count(meanings, labels.count, MEANS_ORGANISM);
+    const size_t details =
+        meaning_count(meanings, labels.count, MEANS_DEPTH) + meaning_count(meanings, labels.count, MEANS_AGE);
+    return details > 0 || (organisms >= 2 && 10 * organisms >= labels.count) ||
+           (frame->meanings[column] == MEANS_TAXON_NAME && frame->header.count > column + 2);
+}
+
+static bool is_transposed(Arena *arena, const Frame *frame)
+{
+    const size_t width = frame->header.count;
+    if (width < 2 || count_of(frame, MEANS_ORGANISM) > 0)
+        return false;
+    if (width > 2 && strcasecmp(frame->header.items[0], "Code") == 0 &&
+        strcasecmp(frame->header.items[1], "Name") == 0 && count_of(frame, MEANS_GROUP) > 0)
+        return true;
+    /* Samples are not called "depth" or "lat", and the taxa's rows are mostly numbers. */
+    for (size_t i = 1; i < width; i++)
+        if (frame->meanings[i] <= MEANS_AGE || frame->meanings[i] == MEANS_ENVIRONMENT ||
+            frame->meanings[i] == MEANS_VALUE ||
+            (frame->meanings[i] == MEANS_DETAIL && !strpbrk(frame->header.items[i], "0123456789")))
+            return false;
+    const Names last = leading_cells(arena, frame, width - 1);
+    size_t words = 0;
+    for (size_t row = 0; row < last.count; row++) {
+        double value;
+        words += cell_read(&frame->notation, last.items[row], &value) == CELL_WORD;
+    }
+    if (words > 8 ? 2 * words > last.count : words > 0 && count_numbers(frame, last) == 0)
+        return false;
+    for (size_t column = 0; column < 3 && column + 1 < width; column++)
+        if (labels_are_variables(arena, frame, column))
+            return true;
+    return false;
+}
+
+/* Settings that name the header's cells show that those are the variables. */
+static bool settings_name_header(Arena *arena, const Frame *frame, const ReadOptions *options)
+{
+    const Selection *taxa = &options->taxa;
+    const char *named = taxa->from              ? taxa->from
+                        : taxa->to              ? taxa->to
+                        : taxa->names.count > 0 ? taxa->names.items[0]
+                                                : NULL;
+    size_t column;
+    Error ignored;
+    return (taxa->names.items && taxa->names.count == 0) ||
+           (named && name_lookup(arena, frame->header, named, "column", &column, &ignored)) ||
+           (options->id.count > 0 &&
+            name_lookup(arena, frame->header, options->id.items[0], "column", &column, &ignored) &&
+            frame->meanings[column] > MEANS_AGE);
+}
+
+bool layout_find(Arena *arena, const Frame *frame, const ReadOptions *options, Layout *out, Error *err)
+{
+    const Selection *taxa = &options->taxa;
+    if (options->layout != UNSET_CHOICE)
+        *out = (Layout)options->layout;
+    else if (options->taxon_column || options->value_column ||
+             (is_long(frame) && !(taxa->names.items && taxa->names.count == 0)))
+        *out = LAYOUT_LONG;
+    else
+        *out = !settings_name_header(arena, frame, options) && is_transposed(arena, frame) ? LAYOUT_TRANSPOSED
+                                                                                           : LAYOUT_WIDE;
+    if (options->layout != UNSET_CHOICE || *out != LAYOUT_WIDE || taxa->given)
+        return true;
+    const size_t numbers = count_numbers(frame, frame->header);
+    if (2 * numbers <= frame->header.count || frame->meanings[0] <= MEANS_SAMPLE_ID)
+        return true;
+    return fail(err,
+                "the header is mostly numbers ('%s'), so it may be missing; add a row of names, or set "
+                "'layout: transposed' "
+                "if those are the samples, or 'layout: wide' if they are the taxa",
+                names_join(arena, frame->header, 4));
+}

@@ -1,0 +1,36 @@
+/* Excel workbooks. A formula gives the value that was saved with it; nothing is calculated. */
+#pragma once
+
+#include "stages/data/read/options.h"
+#include "stages/data/read/sheet.h"
+
+/* `content` is a ZIP archive. */
+bool xlsx_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
+               Error *err);
+bool xls_read(Arena *arena, const char *path, const FormatOptions *options, Notes *notes, Sheet *out,
+              Error *err);
+
+/* What the two readers share. */
+
+enum { WORKBOOK_CELL_LIMIT = 500000000 }; /* rows times columns of one sheet */
+
+typedef struct {
+    uint32_t row, column; /* from 0 */
+    const char *text;
+} PlacedCell;
+
+typedef VECTOR(PlacedCell) PlacedCells;
+
+typedef struct Workbook Workbook;
+
+struct Workbook {
+    Names sheets;
+    const bool *hidden; /* may be NULL */
+    /* The filled cells of one sheet, in any order. */
+    bool (*read)(Arena *arena, const Workbook *workbook, size_t sheet, PlacedCells *out, Error *err);
+    const void *context;
+};
+
+/* Reads the sheet that the options name, or else the only one that holds a table. */
+bool workbook_read(Arena *arena, const Workbook *workbook, const FormatOptions *options, Notes *notes,
+                   Sheet *out, Error *err);
