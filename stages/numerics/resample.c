@@ -2,42 +2,18 @@
 
 #include "engine/base/index.h"
 #include "engine/base/pool.h"
-
-#include <stdlib.h>
-
-typedef struct {
-    double key;
-    uint32_t item;
-} Keyed;
-
-static int compare_keyed(const void *a, const void *b)
-{
-    const Keyed *first = a, *second = b;
-    if (first->key != second->key)
-        return first->key < second->key ? -1 : 1;
-    return (first->item > second->item) - (first->item < second->item);
-}
-
-/* Positions in ascending order of their keys; equal keys keep their order. */
-static const Keyed *in_order(Arena *arena, const double *keys, size_t count)
-{
-    Keyed *order = NEW_UNSET(arena, Keyed, count);
-    for (size_t i = 0; i < count; i++)
-        order[i] = (Keyed){keys[i], (uint32_t)i};
-    qsort(order, count, sizeof *order, compare_keyed);
-    return order;
-}
+#include "stages/numerics/sort.h"
 
 Groups strata_of_quantity(Arena *arena, const double *values, size_t samples, size_t size)
 {
-    const Keyed *order = in_order(arena, values, samples);
+    const uint32_t *order = sort_order(arena, values, samples);
     uint32_t *of = NEW_UNSET(arena, uint32_t, samples), stratum = 0;
     for (size_t i = 0, first = 0; i < samples; i++) {
-        if (i > 0 && i - first >= size && order[i].key != order[i - 1].key) {
+        if (i > 0 && i - first >= size && values[order[i]] != values[order[i - 1]]) {
             stratum++;
             first = i;
         }
-        of[order[i].item] = stratum;
+        of[order[i]] = stratum;
     }
     return (Groups){of, samples ? stratum + 1 : 0};
 }
@@ -134,15 +110,15 @@ Folds folds_group_kfold(Arena *arena, size_t samples, size_t k, Groups groups, R
     double *keys = NEW(arena, double, groups.count);
     for (size_t group = 0; group < groups.count; group++)
         keys[group] = -(double)sizes[group] * (1 + rng_uniform(&rng));
-    const Keyed *order = in_order(arena, keys, groups.count);
+    const uint32_t *order = sort_order(arena, keys, groups.count);
     size_t *filled = NEW(arena, size_t, k);
     uint32_t *fold_of_group = NEW(arena, uint32_t, groups.count), *fold_of = NEW(arena, uint32_t, samples);
     for (size_t i = 0; i < groups.count; i++) {
         uint32_t smallest = 0;
         for (uint32_t fold = 1; fold < k; fold++)
             smallest = filled[fold] < filled[smallest] ? fold : smallest;
-        fold_of_group[order[i].item] = smallest;
-        filled[smallest] += sizes[order[i].item];
+        fold_of_group[order[i]] = smallest;
+        filled[smallest] += sizes[order[i]];
     }
     for (size_t i = 0; i < samples; i++)
         fold_of[i] = fold_of_group[groups.of[i]];

@@ -8,8 +8,10 @@
 
 #define FREEXL_FUNCTIONS(X) \
     X(freexl_open) \
-    X(freexl_close) X(freexl_get_info) X(freexl_get_worksheet_name) X(freexl_select_active_worksheet) \
-        X(freexl_worksheet_dimensions) X(freexl_get_cell_value)
+    X(freexl_close) \
+    X(freexl_get_info) \
+    X(freexl_get_worksheet_name) \
+    X(freexl_select_active_worksheet) X(freexl_worksheet_dimensions) X(freexl_get_cell_value)
 
 static struct {
     FREEXL_FUNCTIONS(LIBRARY_MEMBER)

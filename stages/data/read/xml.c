@@ -8,8 +8,10 @@
 
 #define EXPAT_FUNCTIONS(X) \
     X(XML_ParserCreate) \
-    X(XML_ParserFree) X(XML_SetUserData) X(XML_SetElementHandler) X(XML_SetCharacterDataHandler) \
-        X(XML_Parse) X(XML_GetErrorCode) X(XML_ErrorString)
+    X(XML_ParserFree) \
+    X(XML_SetUserData) \
+    X(XML_SetElementHandler) \
+    X(XML_SetCharacterDataHandler) X(XML_Parse) X(XML_GetErrorCode) X(XML_ErrorString)
 
 static struct {
     EXPAT_FUNCTIONS(LIBRARY_MEMBER)

@@ -1,0 +1,168 @@
+#include "stages/data/names.h"
+#include "stages/numerics/expression.h"
+#include "stages/numerics/folds.h"
+#include "stages/prepare/condition.h"
+#include "stages/prepare/samples.h"
+
+typedef struct {
+    Input data;
+    MAP_OF(Expression) columns;
+} Options;
+
+static const Node *read_expression(ParamReader *reader, const Param *param, const Node *node, void *field)
+{
+    if (node->type != NODE_SCALAR)
+        return param_refuse(reader, node, param->type->form);
+    Error err;
+    if (expression_parse(reader->arena, node->text, field, &err))
+        return node;
+    problem(reader->problems, node, "'%s' is not a valid expression: %s", reader->role, err.message);
+    return NULL;
+}
+
+static const ParamType param_expression = {"an expression", sizeof(Expression), read_expression,
+                                           "{\"type\": [\"string\", \"number\"]}"};
+
+static const Param params[] = {
+    {PARAM_DATA(Options)},
+    {PARAM_MAP(Options, columns), .item = ITEM(param_expression, .help = ""), .required = true,
+     .help = "The new columns, each with its expression: `{sqrt_MI: sqrt(MI)}`."},
+    {0},
+};
+
+static bool check(const void *options, Error *err)
+{
+    const Options *opt = options;
+    for (size_t i = 0; i < opt->columns.count; i++)
+        if (!*opt->columns.keys[i] || text_equal(opt->columns.keys[i], "sample"))
+            return fail(err, "a column cannot be called '%s'; choose another name", opt->columns.keys[i]);
+    return true;
+}
+
+static bool operand_values(const StageCall *call, const Dataset *data, Operand operand, Column *out,
+                           Error *err)
+{
+    Arena *arena = call->arena;
+    const size_t samples = data->ids.names.count;
+    if (!dataset_column(arena, data, operand.name, out, err))
+        return false;
+    if (!operand.equals)
+        return out->numbers || fail(err, "'%s' is text, which can only be compared, as in %s == 'VALUE'",
+                                    out->name, operand.name);
+    bool *equal = NEW(arena, bool, samples);
+    if (column_flag_values(arena, out, samples, (Names){&operand.equals, 1}, equal).count > 0) {
+        if (out->numbers)
+            return fail(err,
+                        "'%s' holds numbers, and is never the text '%s'; to compare it with a column of that "
+                        "name, use backticks",
+                        out->name, operand.equals);
+        note_warning(call->notes, "'%s' is never %s; %s", out->name, operand.equals,
+                     names_hint(arena, column_values(arena, out, samples), operand.equals));
+    }
+    double *numbers = NEW(arena, double, samples);
+    for (size_t row = 0; row < samples; row++)
+        numbers[row] = cell_is_missing(out, row) ? (double)NAN : equal[row];
+    *out = (Column){.name = out->name, .numbers = numbers};
+    return true;
+}
+
+static void note_gaps(const StageCall *call, const Dataset *data, const Column *result,
+                      const double *const *operands, size_t operand_count)
+{
+    Arena *arena = call->arena;
+    const size_t samples = data->ids.names.count;
+    bool *inherited = NEW(arena, bool, samples), *undefined = NEW(arena, bool, samples);
+    for (size_t row = 0; row < samples; row++) {
+        for (size_t i = 0; i < operand_count && isnan(result->numbers[row]); i++)
+            inherited[row] |= isnan(operands[i][row]) != 0;
+        undefined[row] = isnan(result->numbers[row]) && !inherited[row];
+    }
+    Rows rows = rows_flagged(arena, inherited, samples);
+    if (rows.count > 0)
+        note(call->notes, "'%s' is missing in %s, where a value that it needs is missing.", result->name,
+             samples_phrase(arena, data, rows));
+    rows = rows_flagged(arena, undefined, samples);
+    if (rows.count > 0)
+        note_warning(call->notes, "'%s' is undefined or infinite in %s, and was left missing there.",
+                     result->name, samples_phrase(arena, data, rows));
+}
+
+static bool compute(const StageCall *call, const Dataset *data, const Expression *expression, Column *result,
+                    Error *err)
+{
+    Arena *arena = call->arena;
+    const double **operands = NEW(arena, const double *, expression->operand_count);
+    NameVector taxa = {0};
+    for (size_t i = 0; i < expression->operand_count; i++) {
+        Column column;
+        if (!operand_values(call, data, expression->operands[i], &column, err))
+            return false;
+        operands[i] = column.numbers;
+        if (names_find(data->taxa, column.name) != NOT_FOUND)
+            PUSH(arena, &taxa, column.name);
+    }
+    double *numbers = NEW(arena, double, data->ids.names.count);
+    expression_evaluate(arena, expression, operands, data->ids.names.count, numbers);
+    result->numbers = numbers;
+    note_gaps(call, data, result, operands, expression->operand_count);
+    if (taxa.count > 0)
+        note(call->notes,
+             "'%s' is computed from taxa (%s), so a model of it must not have them as predictors.",
+             result->name, names_join(arena, NAMES_OF(taxa), 10));
+    return true;
+}
+
+static bool put_column(const StageCall *call, Dataset *data, Column column, Error *err)
+{
+    Arena *arena = call->arena;
+    const size_t *taxon;
+    if (!names_match(arena, (Names){&column.name, 1}, data->taxa, NULL, &taxon, err))
+        return false;
+    if (*taxon != NOT_FOUND)
+        return fail(err, "there is already a taxon '%s'; choose another name", data->taxa.items[*taxon]);
+    const size_t old = names_find(table_names(arena, &data->columns), column.name);
+    if (old == NOT_FOUND) {
+        table_add(arena, &data->columns, column);
+        return true;
+    }
+    data->columns.columns.items[old] = column;
+    note(call->notes, "Replaced the column '%s'.", column.name);
+    return true;
+}
+
+static bool run(const StageCall *call, Error *err)
+{
+    const Options *opt = call->options;
+    const Dataset *data = input_dataset(call, opt->data, err);
+    if (!data)
+        return false;
+    Dataset derived = *data;
+    derived.columns = table_copy(call->arena, &data->columns);
+    for (size_t i = 0; i < opt->columns.count; i++) {
+        Column column = {.name = opt->columns.keys[i]};
+        if (!compute(call, data, &opt->columns.items[i], &column, err) ||
+            !put_column(call, &derived, column, err))
+            return fail_within(err, "columns.%s", column.name);
+    }
+    stage_yield(call, &derived);
+    return true;
+}
+
+const StageType derive_stage = {
+    .spec =
+        {
+            .name = "derive",
+            .summary = "Computes new columns from the columns and taxa of each sample.",
+            .details =
+                "The new columns are descriptive: they can be a `target`, and are not predictors unless "
+                "named "
+                "as such. One with the name of an old column replaces it. Every expression sees the samples "
+                "as "
+                "they came in, so a column that builds on another needs a second stage.\n\n" EXPRESSION_HELP,
+            .params = params,
+            .options_size = sizeof(Options),
+            .check = check,
+        },
+    .yields = &dataset_kind,
+    .run = run,
+};
