@@ -152,6 +152,7 @@ const double *africa_search_scores(Arena *arena, const Africa *africa, const Afr
                                             .options = search->options,
                                             .option_count = search->count,
                                             .folds = africa->folds,
+                                            .classes_only = true,
                                             .rng = rng_seeded(1),
                                             .deliver = score_refit,
                                             .context = &by_fold});

@@ -1,0 +1,189 @@
+#include "stages/learners/svm/kernel.h"
+
+#include "stages/numerics/exponential.h"
+
+#include <math.h>
+
+bool kernel_is_convex(const Kernel *kernel)
+{
+    return kernel->type == KERNEL_POLYNOMIAL ? kernel->offset >= 0 : kernel->type != KERNEL_SIGMOID;
+}
+
+static double square_of(const double *point, size_t predictors)
+{
+    double square = 0;
+    for (size_t j = 0; j < predictors; j++)
+        square += point[j] * point[j];
+    return square;
+}
+
+bool kernel_stays_finite(const Kernel *kernel, const Matrix *x)
+{
+    const double limit = 1e100;
+    double largest = 0;
+    for (size_t i = 0; i < x->rows; i++)
+        largest = fmax(largest, square_of(matrix_row(x, i), x->columns));
+    return largest < limit &&
+           (kernel->type != KERNEL_POLYNOMIAL ||
+            pow(kernel->gamma * largest + fabs(kernel->offset), (double)kernel->degree) < limit);
+}
+
+Points points_from_rows(Arena *arena, const Matrix *x, Rows rows)
+{
+    const Matrix by_predictor = matrix_unset(arena, x->columns, rows.count);
+    double *squares = NEW(arena, double, rows.count);
+    for (size_t j = 0; j < x->columns; j++) {
+        double *values = matrix_row(&by_predictor, j);
+        for (size_t i = 0; i < rows.count; i++) {
+            values[i] = matrix_row(x, rows.items[i])[j];
+            squares[i] += values[i] * values[i];
+        }
+    }
+    return (Points){by_predictor, squares};
+}
+
+ALWAYS_INLINE double whole_power(double base, size_t degree)
+{
+    double power = base;
+    for (size_t k = 1; k < degree; k++)
+        power *= base;
+    return power;
+}
+
+ALWAYS_INLINE void raise_all(const Kernel kernel, size_t degree, double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = whole_power(kernel.gamma * values[i] + kernel.offset, degree);
+}
+
+/* Turns the dot products of one point, whose length has that `square`, into kernel values. */
+VECTORIZED static void apply_kernel(const Kernel kernel, double square, const double *restrict squares,
+                                    double *restrict values, size_t count)
+{
+    /* Values below e^-negligible change no sum, and their products would be subnormal, which is slow. */
+    const double negligible = 200;
+    if (kernel.type == KERNEL_RADIAL) {
+        for (size_t i = 0; i < count; i++) {
+            const double decay = kernel.gamma * (square + squares[i] - 2 * values[i]);
+            const double value = exponential(decay > 0 ? -decay : 0);
+            values[i] = decay > negligible ? 0 : value;
+        }
+    } else if (kernel.type == KERNEL_SIGMOID) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = 1 - 2 / (1 + exponential(2 * (kernel.gamma * values[i] + kernel.offset)));
+    } else if (kernel.type == KERNEL_POLYNOMIAL) {
+        /* A constant degree lets the loop be vectorised. */
+        if (kernel.degree == 1)
+            raise_all(kernel, 1, values, count);
+        else if (kernel.degree == 2)
+            raise_all(kernel, 2, values, count);
+        else if (kernel.degree == 3)
+            raise_all(kernel, 3, values, count);
+        else
+            raise_all(kernel, kernel.degree, values, count);
+    }
+}
+
+/* Skips the point's zeros, and takes its other values a few at a time. Terms are added in the order of the
+ * predictors, so the kernel matrix is symmetric to the last bit. */
+VECTORIZED static void dot_products(const double *point, const Matrix *by_predictor, double *restrict out)
+{
+    enum { GROUP = 4 };
+    const size_t count = by_predictor->columns, predictors = by_predictor->rows;
+    memset(out, 0, count * sizeof *out);
+    for (size_t j = 0; j < predictors;) {
+        double values[GROUP] = {0};
+        size_t columns[GROUP] = {0}, found = 0;
+        for (; j < predictors && found < GROUP; j++) {
+            values[found] = point[j];
+            columns[found] = j;
+            found += point[j] != 0;
+        }
+        if (found == 0)
+            return;
+        for (size_t i = 0; i < count; i++)
+            for (size_t k = 0; k < GROUP; k++)
+                out[i] += values[k] * by_predictor->values[columns[k] * count + i];
+    }
+}
+
+void kernel_row(const Kernel *kernel, const double *point, const Points *points, double *out)
+{
+    dot_products(point, &points->by_predictor, out);
+    apply_kernel(*kernel, square_of(point, points->by_predictor.rows), points->squares, out,
+                 points->by_predictor.columns);
+}
+
+struct KernelCache {
+    Kernel kernel;
+    const Matrix *x;
+    Rows rows;
+    Points points;
+    double *diagonal;
+    double **kept;       /* for each point its row, or NULL */
+    uint64_t *last_used; /* for each point */
+    uint64_t clock;
+    Matrix store;
+    size_t stored;
+};
+
+KernelCache *kernel_cache_create(Arena *arena, const Kernel *kernel, const Matrix *x, Rows rows, size_t bytes)
+{
+    const size_t count = rows.count, stride = (count + 7) / 8 * 8; /* every row starts a cache line */
+    size_t capacity = bytes / (stride * sizeof(double));
+    capacity = capacity < KERNEL_ROWS_HELD ? KERNEL_ROWS_HELD : capacity;
+    KernelCache *cache = NEW(arena, KernelCache, 1);
+    *cache = (KernelCache){.kernel = *kernel,
+                           .x = x,
+                           .rows = rows,
+                           .points = points_from_rows(arena, x, rows),
+                           .diagonal = NEW_UNSET(arena, double, count),
+                           .kept = NEW(arena, double *, count),
+                           .last_used = NEW(arena, uint64_t, count),
+                           .store = matrix_unset(arena, capacity < count ? capacity : count, stride)};
+    for (size_t i = 0; i < count; i++) {
+        const double *square = &cache->points.squares[i];
+        cache->diagonal[i] = *square;
+        apply_kernel(*kernel, *square, square, &cache->diagonal[i], 1);
+    }
+    return cache;
+}
+
+size_t kernel_cache_points(const KernelCache *cache)
+{
+    return cache->rows.count;
+}
+
+const double *kernel_cache_diagonal(const KernelCache *cache)
+{
+    return cache->diagonal;
+}
+
+static double *make_room(KernelCache *cache)
+{
+    if (cache->stored < cache->store.rows)
+        return matrix_row(&cache->store, cache->stored++);
+    size_t oldest = 0;
+    uint64_t earliest = UINT64_MAX;
+    for (size_t i = 0; i < cache->rows.count; i++)
+        if (cache->last_used[i] < earliest && cache->kept[i]) {
+            earliest = cache->last_used[i];
+            oldest = i;
+        }
+    double *row = cache->kept[oldest];
+    cache->kept[oldest] = NULL;
+    return row;
+}
+
+const double *kernel_cache_row(KernelCache *cache, size_t point)
+{
+    cache->last_used[point] = ++cache->clock;
+    if (!cache->kept[point]) {
+        double *row = make_room(cache);
+        dot_products(matrix_row(cache->x, cache->rows.items[point]), &cache->points.by_predictor, row);
+        apply_kernel(cache->kernel, cache->points.squares[point], cache->points.squares, row,
+                     cache->rows.count);
+        cache->kept[point] = row;
+    }
+    return cache->kept[point];
+}

@@ -1,0 +1,41 @@
+/* Kernel functions, worked out a row at a time: one point against many. */
+#pragma once
+
+#include "engine/stage/table.h"
+#include "stages/numerics/matrix.h"
+
+typedef enum { KERNEL_LINEAR, KERNEL_POLYNOMIAL, KERNEL_RADIAL, KERNEL_SIGMOID } KernelType;
+
+typedef struct {
+    KernelType type;
+    double gamma, offset;
+    size_t degree;
+} Kernel;
+
+/* Whether no kernel matrix can have a negative eigenvalue. */
+bool kernel_is_convex(const Kernel *kernel);
+/* Whether the kernel values between these points are small enough to compute with. */
+bool kernel_stays_finite(const Kernel *kernel, const Matrix *x);
+
+typedef struct {
+    Matrix by_predictor;   /* a column for each point */
+    const double *squares; /* of each point's length */
+} Points;
+
+Points points_from_rows(Arena *arena, const Matrix *x, Rows rows);
+/* The kernel between `point` and each of `points`. No value depends on the other points. */
+void kernel_row(const Kernel *kernel, const double *point, const Points *points, double *out);
+
+/* The kernel matrix of some points, of which the rows used most recently are kept. For one thread. */
+typedef struct KernelCache KernelCache;
+
+enum { KERNEL_CACHE_BYTES = 128 << 20 };
+
+KernelCache *kernel_cache_create(Arena *arena, const Kernel *kernel, const Matrix *x, Rows rows,
+                                 size_t bytes) ALLOCATES;
+size_t kernel_cache_points(const KernelCache *cache);
+const double *kernel_cache_diagonal(const KernelCache *cache);
+
+/* A row stays valid until this many have been asked for, itself included. */
+enum { KERNEL_ROWS_HELD = 4 };
+const double *kernel_cache_row(KernelCache *cache, size_t point);

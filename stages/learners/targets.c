@@ -1,0 +1,22 @@
+#include "stages/learners/targets.h"
+
+Rows examples_classes_seen(Arena *arena, const Examples *examples)
+{
+    bool *seen = NEW(arena, bool, examples->classes.count);
+    for (size_t i = 0; i < examples->x.rows; i++)
+        seen[(size_t)examples->y[i]] = true;
+    return rows_flagged(arena, seen, examples->classes.count);
+}
+
+TargetScale examples_target_scale(const Examples *examples)
+{
+    double total = 0, mean = 0, squares = 0;
+    for (size_t i = 0; i < examples->x.rows; i++) {
+        const double weight = examples->weights ? examples->weights[i] : 1, miss = examples->y[i] - mean;
+        total += weight;
+        mean += miss * (weight / total);
+        squares += weight * miss * (examples->y[i] - mean);
+    }
+    /* One degree of freedom goes to the mean, unless the weights are too small to be counts. */
+    return (TargetScale){mean, sqrt(fmax(squares, 0) / fmax(total - 1, total / 2))};
+}

@@ -1,0 +1,157 @@
+#include "stages/learners/svm/svm.h"
+#include "tests/support/africa.h"
+#include "tests/support/learning.h"
+#include "tests/support/test.h"
+
+static const char *const two_classes[] = {"0", "1"};
+
+TEST(gives_the_classes_of_scikit_learn_with_useful_probabilities)
+{
+    const Africa africa = africa_load(arena);
+    const char *settings =
+        "{type: svm, kernel: poly, degree: 1, C: 21.234911067828, gamma: 617.482509627716}";
+    const Predictions ours = fit_and_predict(arena, settings, &africa.training, &africa.test);
+    const Predictions theirs = africa_reference(arena, "svm");
+    size_t differences = 0;
+    double log_loss = 0;
+    for (size_t i = 0; i < africa.test.x.rows; i++) {
+        differences += predictions_class(&ours, i) != predictions_class(&theirs, i);
+        log_loss -= log(matrix_row(&ours.values, i)[(size_t)africa.test_y[i]]) / (double)africa.test.x.rows;
+    }
+    assert_in_range(differences, 0, 2);
+    assert_true(log_loss < 1); /* the shares of the classes alone score 1.37 */
+}
+
+TEST(scores_the_candidates_of_the_search_as_scikit_learn_does)
+{
+    const Africa africa = africa_load(arena);
+    const AfricaSearch search = africa_search(arena, "svm");
+    /* Radial; the best of all; and the worst conditioned polynomials of each degree. */
+    const size_t chosen[] = {25, 27, 24, 46, 36};
+    for (size_t k = 0; k < COUNT_OF(chosen); k++) {
+        const AfricaSearch one = {search.learner, &search.options[chosen[k]], NULL, 1};
+        assert_near(*africa_search_scores(arena, &africa, &one), search.scores[chosen[k]], 0.0025);
+    }
+}
+
+/* The oak's presences and pseudo-absences. */
+static Examples oak_examples(Arena *arena, const Table *table)
+{
+    static const char *const bands[] = {"bio2", "bio4", "bio9", "bio15", "bio18", "bio19"};
+    const Matrix x = matrix_unset(arena, table->rows, COUNT_OF(bands));
+    for (size_t j = 0; j < x.columns; j++)
+        for (size_t i = 0; i < x.rows; i++)
+            matrix_row(&x, i)[j] = numbers_of(table, bands[j])[i];
+    return (Examples){
+        .x = x, .type = TARGET_PRESENCE, .y = numbers_of(table, "presence"), .classes = {two_classes, 2}};
+}
+
+static void standardise(const Matrix *x, Rows by)
+{
+    for (size_t j = 0; j < x->columns; j++) {
+        double mean = 0, squares = 0;
+        for (size_t i = 0; i < by.count; i++)
+            mean += matrix_row(x, by.items[i])[j] / (double)by.count;
+        for (size_t i = 0; i < by.count; i++)
+            squares += pow(matrix_row(x, by.items[i])[j] - mean, 2);
+        for (size_t i = 0; i < x->rows; i++)
+            matrix_row(x, i)[j] = (matrix_row(x, i)[j] - mean) / sqrt(squares / (double)(by.count - 1));
+    }
+}
+
+static Rows rows_unlike(Arena *arena, const double *values, size_t count, double value)
+{
+    bool *flags = NEW(arena, bool, count);
+    for (size_t i = 0; i < count; i++)
+        flags[i] = values[i] != value;
+    return rows_flagged(arena, flags, count);
+}
+
+TEST(regression_gives_the_predictions_of_e1071)
+{
+    const Table table = read_csv(arena, shared_path(arena, "reference/sdm/oak_h11_table.csv"));
+    const Table reference = read_csv(arena, shared_path(arena, "reference/sdm/oak_h11_heldout.csv"));
+    const double *folds = numbers_of(&table, "fold"), *expected = numbers_of(&reference, "svm");
+    double worst = 0;
+    for (int fold = 1; fold <= 10; fold++) {
+        const Examples all = oak_examples(arena, &table);
+        const Rows rows = rows_unlike(arena, folds, table.rows, fold);
+        standardise(&all.x, rows);
+        Examples training = examples_take(arena, &all, rows);
+        const Queries queries = {.x = all.x};
+        const Predictions clipped =
+            fit_and_predict(arena, "{type: svm, gamma: auto, presence: regress}", &training, &queries);
+        training.type = TARGET_QUANTITY;
+        const Predictions raw = fit_and_predict(arena, "{type: svm, gamma: auto}", &training, &queries);
+        for (size_t i = 0; i < table.rows; i++)
+            if (folds[i] == fold) {
+                worst = fmax(worst, fabs(raw.values.values[i] - expected[i]));
+                assert_true(matrix_row(&clipped.values, i)[1] == fmin(fmax(raw.values.values[i], 0), 1));
+            }
+    }
+    assert_near(worst, 0, 1e-3);
+}
+
+TEST(one_class_gives_the_machine_of_e1071)
+{
+    const Table table = read_csv(arena, shared_path(arena, "reference/sdm/oak_h11_table.csv"));
+    const Examples all = oak_examples(arena, &table);
+    const Rows presences = rows_unlike(arena, all.y, table.rows, 0);
+    standardise(&all.x, presences);
+    const Variant learner = learner_from(arena, "{type: svm, gamma: auto, presence: one_class}");
+    const Svm *svm = fit_learner(arena, &learner, &all, NULL);
+    assert_near(svm->machines->bias + 35.59245, 0, 1e-3);
+
+    const Predictions predictions =
+        learner_predict(arena, learner_of(&learner), svm, &(Queries){.x = all.x}, 2);
+    double inside = 0;
+    for (size_t i = 0; i < presences.count; i++)
+        inside += predictions_class(&predictions, presences.items[i]) / (double)presences.count;
+    assert_near(inside, 0.5, 0.03); /* nu */
+}
+
+static Examples four_samples(Arena *arena, double scale, const double y[4])
+{
+    const double x[] = {scale, 2 * scale, 2 * scale, 3 * scale};
+    return (Examples){.x = {4, 1, COPY(arena, double, x, 4)},
+                      .type = TARGET_PRESENCE,
+                      .y = COPY(arena, double, y, 4),
+                      .classes = {two_classes, 2}};
+}
+
+TEST(says_when_a_fit_is_lost_in_rounding)
+{
+    const Variant learner = learner_from(arena, "{type: svm, kernel: poly, gamma: 1000, C: 100}");
+    const double y[] = {0, 0, 1, 1};
+    const Examples modest = four_samples(arena, 0.1, y), huge = four_samples(arena, 1000, y);
+    Notes notes = {.arena = arena};
+    fit_learner(arena, &learner, &modest, &notes);
+    assert_int_equal(notes.list.count, 0);
+    fit_learner(arena, &learner, &huge, &notes);
+    assert_int_equal(notes.list.count, 1);
+    assert_int_equal(notes.list.items[0].level, NOTE_WARNING);
+    assert_contains(notes.list.items[0].text, "did not converge");
+}
+
+TEST(refuses_what_it_cannot_fit)
+{
+    const Examples huge = four_samples(arena, 1e40, (const double[]){0, 0, 1, 1});
+    const Variant cubic = learner_from(arena, "{type: svm, kernel: poly, gamma: 1}");
+    assert_contains(fit_failure(arena, &cubic, &huge), "too large");
+    const Examples absences = four_samples(arena, 1, (const double[]){0, 0, 0, 0});
+    const Variant one_class = learner_from(arena, "{type: svm, presence: one_class}");
+    assert_contains(fit_failure(arena, &one_class, &absences), "no presences");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(gives_the_classes_of_scikit_learn_with_useful_probabilities),
+        CASE(scores_the_candidates_of_the_search_as_scikit_learn_does),
+        CASE(regression_gives_the_predictions_of_e1071),
+        CASE(one_class_gives_the_machine_of_e1071),
+        CASE(says_when_a_fit_is_lost_in_rounding),
+        CASE(refuses_what_it_cannot_fit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
