@@ -1,9 +1,18 @@
 #include "engine/cache/sources.h"
 
+#include "engine/base/index.h"
+#include "engine/cache/download.h"
+
 #include <fts.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The tries at fetching one hash. */
+typedef struct {
+    pthread_mutex_t lock; /* held throughout a download, so that others wait for it */
+    NameVector failed_urls, errors;
+} Fetch;
 
 struct Sources {
     Arena *arena;
@@ -13,6 +22,10 @@ struct Sources {
     pthread_mutex_t lock;
     bool listed;
     NameVector data_files; /* everything under VARVE_DATA, listed on first need */
+    VECTOR(Fetch *) fetches;
+    Index *fetch_positions; /* by hash */
+    void (*watch)(void *context, DownloadNews news);
+    void *watch_context;
 };
 
 Sources *sources_create(Arena *arena, const Store *store, const Recipe *recipe, bool offline)
@@ -22,8 +35,15 @@ Sources *sources_create(Arena *arena, const Store *store, const Recipe *recipe, 
                          .store = store,
                          .folder = recipe->folder,
                          .offline = offline,
+                         .fetch_positions = index_create(arena, 0),
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     return sources;
+}
+
+void sources_watch(Sources *sources, void (*watch)(void *context, DownloadNews news), void *context)
+{
+    sources->watch = watch;
+    sources->watch_context = context;
 }
 
 static void list_folder(Sources *sources, char *folder)
@@ -66,15 +86,31 @@ static Hash declared_hash(const SourceSetting *source)
     return hash;
 }
 
-/* The files here that may be the source, from the first place that has any. */
+static const char *download_path(const Sources *sources, Arena *arena, const SourceSetting *source)
+{
+    return store_path(arena, sources->store, "downloads", declared_hash(source));
+}
+
+/* A damaged download counts as absent, so that it is fetched again. */
+static bool find_download(const Sources *sources, Arena *arena, const SourceSetting *source, HashedFile *out)
+{
+    Error ignored;
+    return source->sha256 &&
+           file_hash(sources->store, download_path(sources, arena, source), out, &ignored) &&
+           hash_equal(out->hash, declared_hash(source));
+}
+
+static bool is_at_named_path(const Sources *sources, Arena *arena, const SourceSetting *source)
+{
+    return source->file && file_exists(named_path(sources, arena, source));
+}
+
+/* The user's files that may be the source, from the first place that has any. */
 static Names local_copies(Sources *sources, Arena *arena, const SourceSetting *source)
 {
     NameVector found = {0};
-    const char *path = named_path(sources, arena, source);
-    if (source->sha256 && !(path && file_exists(path)))
-        path = store_path(arena, sources->store, "downloads", declared_hash(source));
-    if (path && file_exists(path))
-        PUSH(arena, &found, path);
+    if (is_at_named_path(sources, arena, source))
+        PUSH(arena, &found, named_path(sources, arena, source));
     if (found.count > 0 || !source->sha256)
         return NAMES_OF(found);
 
@@ -98,6 +134,12 @@ static bool can_be_fetched(const Sources *sources, Arena *arena, const SourceSet
                 source_title(arena, source), source->url->text);
 }
 
+static bool is_here(Sources *sources, Arena *arena, const SourceSetting *source)
+{
+    return (source->sha256 && file_exists(download_path(sources, arena, source))) ||
+           local_copies(sources, arena, source).count > 0;
+}
+
 static bool is_sound(const SourceSetting *source)
 {
     return (source->file || source->url) && (!source->file || source->file->text) &&
@@ -113,7 +155,7 @@ void sources_check(Sources *sources, const Plan *plan, const bool *wanted, Probl
             for (size_t k = 0; setup && k < setup->source_count; k++, arena_clear(scratch)) {
                 const SourceSetting *source = &setup->sources[k];
                 Error err;
-                if (is_sound(source) && local_copies(sources, scratch, source).count == 0 &&
+                if (is_sound(source) && !is_here(sources, scratch, source) &&
                     !can_be_fetched(sources, scratch, source, &err))
                     problem(problems, source->file ? source->file : source->url, "%s", err.message);
             }
@@ -121,9 +163,68 @@ void sources_check(Sources *sources, const Plan *plan, const bool *wanted, Probl
     arena_destroy(scratch);
 }
 
+typedef struct {
+    const Sources *sources;
+    DownloadNews news;
+} Download;
+
+static void pass_on(void *context, uint64_t done, uint64_t total)
+{
+    Download *current = context;
+    current->news.done = done;
+    current->news.total = total;
+    if (current->sources->watch)
+        current->sources->watch(current->sources->watch_context, current->news);
+    current->news.starts = false;
+}
+
+static bool download_watched(const Sources *sources, Arena *arena, const SourceSetting *source, Error *err)
+{
+    Download current = {sources, {.url = source->url->text, .starts = true}};
+    pass_on(&current, 0, 0);
+    const bool ok = download(source->url->text, declared_hash(source), download_path(sources, arena, source),
+                             pass_on, &current, err);
+    current.news.ends = true;
+    pass_on(&current, current.news.done, current.news.total);
+    return ok;
+}
+
+static Fetch *fetch_of(Sources *sources, Hash hash)
+{
+    pthread_mutex_lock(&sources->lock);
+    const size_t position = index_add(sources->fetch_positions,
+                                      text_copy(sources->arena, hash_hex(hash).text), sources->fetches.count);
+    if (position == sources->fetches.count)
+        PUSH(sources->arena, &sources->fetches,
+             COPY(sources->arena, Fetch, &(Fetch){.lock = PTHREAD_MUTEX_INITIALIZER}, 1));
+    Fetch *fetch = sources->fetches.items[position];
+    pthread_mutex_unlock(&sources->lock);
+    return fetch;
+}
+
+/* With the fetch's lock held. */
+static bool fetch_once(Sources *sources, Fetch *fetch, Arena *arena, const SourceSetting *source,
+                       HashedFile *out, Error *err)
+{
+    if (find_download(sources, arena, source, out))
+        return true;
+    const size_t failure = names_find(NAMES_OF(fetch->failed_urls), source->url->text);
+    if (failure != NOT_FOUND)
+        return fail(err, "%s", fetch->errors.items[failure]);
+    if (download_watched(sources, arena, source, err))
+        return find_download(sources, arena, source, out) ||
+               fail(err, "%s changed as soon as it was written; check the disk",
+                    download_path(sources, arena, source));
+    PUSH(sources->arena, &fetch->failed_urls, source->url->text);
+    PUSH(sources->arena, &fetch->errors, text_copy(sources->arena, err->message));
+    return false;
+}
+
 bool sources_find(Sources *sources, Arena *arena, const SourceSetting *source, bool needed, HashedFile *out,
                   Error *err)
 {
+    if (!is_at_named_path(sources, arena, source) && find_download(sources, arena, source, out))
+        return true;
     const Hash declared = declared_hash(source);
     const Names copies = local_copies(sources, arena, source);
     for (size_t i = 0; i < copies.count; i++) {
@@ -143,7 +244,9 @@ bool sources_find(Sources *sources, Arena *arena, const SourceSetting *source, b
     }
     if (!can_be_fetched(sources, arena, source, err))
         return false;
-    /* The download belongs here. */
-    return fail(err, "%s is missing; fetch %s into a folder named in VARVE_DATA", source_title(arena, source),
-                source->url->text);
+    Fetch *fetch = fetch_of(sources, declared);
+    pthread_mutex_lock(&fetch->lock);
+    const bool ok = fetch_once(sources, fetch, arena, source, out, err);
+    pthread_mutex_unlock(&fetch->lock);
+    return ok;
 }

@@ -8,8 +8,19 @@
 typedef struct Sources Sources;
 
 Sources *sources_create(Arena *arena, const Store *store, const Recipe *recipe, bool offline);
+
+typedef struct {
+    const char *url;
+    uint64_t done, total; /* bytes; the total is 0 while it is unknown */
+    bool starts, ends;
+} DownloadNews;
+
+/* `watch` hears of each download, from the thread that makes it. Set it while none is under way. */
+void sources_watch(Sources *sources, void (*watch)(void *context, DownloadNews news), void *context);
+
 /* Raises a problem for each file of the wanted stages that is nowhere to be had. Reads none of them. */
 void sources_check(Sources *sources, const Plan *plan, const bool *wanted, Problems *problems);
-/* Unless `needed`, a file that would have to be fetched gives its declared hash and no path. */
+/* Unless `needed`, a file that would have to be fetched gives its declared hash and no path. However many
+ * ask for a hash, it is fetched once, and an address that failed for it is not tried again. */
 bool sources_find(Sources *sources, Arena *arena, const SourceSetting *source, bool needed, HashedFile *out,
                   Error *err);

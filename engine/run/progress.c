@@ -23,7 +23,32 @@ struct Progress {
     double *began; /* by task; 0 unless it is being made */
     VECTOR(size_t) running;
     double start;
+    DownloadNews download; /* the latest; it has no address if that one has ended */
+    double download_told;  /* when a plain line last gave news of one */
 };
+
+static const char *download_text(Arena *arena, DownloadNews news)
+{
+    const double done = (double)news.done / 1e6, total = (double)news.total / 1e6;
+    if (news.done == 0)
+        return text_format(arena, "downloading %s", news.url);
+    return news.total ? text_format(arena, "%.1f of %.1f MB from %s", done, total, news.url)
+                      : text_format(arena, "%.1f MB from %s", done, news.url);
+}
+
+static void hear_download(void *context, DownloadNews news)
+{
+    enum { SECONDS_BETWEEN_LINES = 5 };
+    Progress *progress = context;
+    pthread_mutex_lock(&progress->lock);
+    progress->download = news.ends ? (DownloadNews){0} : news;
+    const bool is_due = !news.ends && clock_seconds() - progress->download_told > SECONDS_BETWEEN_LINES;
+    if (!progress->terminal && (news.starts || is_due)) {
+        fprintf(stderr, "%s\n", download_text(progress->run->arena, news));
+        progress->download_told = clock_seconds();
+    }
+    pthread_mutex_unlock(&progress->lock);
+}
 
 Progress *progress_create(Arena *arena, const Run *run)
 {
@@ -36,6 +61,7 @@ Progress *progress_create(Arena *arena, const Run *run)
                            .start = clock_seconds()};
     for (size_t i = 0; i < run->plan->stages.count; i++)
         progress->total += run->modes[i] == STAGE_RUN ? run->plan->stages.items[i]->task_count : 0;
+    sources_watch(run->sources, hear_download, progress);
     return progress;
 }
 
@@ -110,7 +136,8 @@ void progress_tick(Progress *progress)
     pthread_mutex_lock(&progress->lock);
     char *line = text_format(scratch, "[%zu/%zu] %.0f s%s: %s", progress->finished, progress->total,
                              clock_seconds() - progress->start, estimate(scratch, progress),
-                             progress->running.count
+                             progress->download.url ? download_text(scratch, progress->download)
+                             : progress->running.count
                                  ? task_title(scratch, plan, &plan->tasks.items[progress->running.items[0]])
                                  : "reading and writing");
     pthread_mutex_unlock(&progress->lock);

@@ -2,9 +2,11 @@
 
 #include <arpa/inet.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 struct Server {
@@ -13,6 +15,7 @@ struct Server {
     int socket;
     unsigned port;
     pthread_t thread;
+    sem_t holding;
     Buffer paths;
 };
 
@@ -29,8 +32,10 @@ static void answer(Server *server, int connection, const char *reply)
     buffer_append(&server->paths, path, strcspn(path, " ") + 1);
     const size_t size = strcspn(reply, SERVER_HOLDS);
     send(connection, reply, size, MSG_NOSIGNAL);
-    if (reply[size])
+    if (reply[size]) {
+        sem_post(&server->holding);
         recv(connection, request, 1, 0); /* until the client goes */
+    }
 }
 
 static void *serve(void *context)
@@ -59,8 +64,16 @@ Server *server_start(Arena *arena, const char *const *replies)
     assert_int_equal(listen(server->socket, 16), 0);
     assert_int_equal(getsockname(server->socket, (struct sockaddr *)&address, &size), 0);
     server->port = ntohs(address.sin_port);
+    sem_init(&server->holding, 0, 0);
     assert_int_equal(pthread_create(&server->thread, NULL, serve, server), 0);
     return server;
+}
+
+void server_wait_until_holding(Server *server)
+{
+    enum { PATIENCE_SECONDS = 60 };
+    assert_int_equal(
+        sem_timedwait(&server->holding, &(struct timespec){.tv_sec = time(NULL) + PATIENCE_SECONDS}), 0);
 }
 
 const char *server_stop(Server *server)

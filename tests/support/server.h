@@ -10,6 +10,7 @@ typedef struct Server Server;
 #define SERVER_START(arena, ...) server_start(arena, (const char *const[]){__VA_ARGS__, NULL})
 #define SERVER_HOLDS "\a"
 Server *server_start(Arena *arena, const char *const *replies);
+void server_wait_until_holding(Server *server);
 /* Returns the paths that were asked for, each followed by a space. */
 const char *server_stop(Server *server);
 const char *server_url(const Server *server, const char *path);
