@@ -1,9 +1,6 @@
 #include "stages/data/read/read.h"
 
-typedef struct {
-    Source file;
-    ReadOptions read;
-} Options;
+typedef IngestOptions Options;
 
 #define SETTING(setting, field, of_type) \
     .name = (setting), .type = &(of_type), .offset = offsetof(Options, read.field)

@@ -45,3 +45,9 @@ typedef struct {
         .format = FORMAT_DEFAULTS, .layout = UNSET_CHOICE, .units = UNSET_CHOICE, .blanks = UNSET_CHOICE, \
         .duplicates = UNSET_CHOICE, .records = UNSET_CHOICE \
     }
+
+/* What the parameter table of `ingest` fills, for that stage and for `varve init`. */
+typedef struct {
+    Source file;
+    ReadOptions read;
+} IngestOptions;
