@@ -118,10 +118,10 @@ static size_t edit_distance(const char *a, const char *b)
     return cost[rows % 3][columns];
 }
 
-const char *names_nearest(Names names, const char *wrong)
+const char *names_within(Names names, const char *wrong, size_t edits)
 {
     const char *nearest = NULL;
-    size_t too_far = 1 + (strnlen(wrong, LONGEST_COMPARED) + 2) / 3;
+    size_t too_far = edits + 1;
     for (size_t i = 0; i < names.count; i++) {
         const size_t distance = edit_distance(wrong, names.items[i]);
         if (distance < too_far) {
@@ -130,6 +130,11 @@ const char *names_nearest(Names names, const char *wrong)
         }
     }
     return nearest;
+}
+
+const char *names_nearest(Names names, const char *wrong)
+{
+    return names_within(names, wrong, (strnlen(wrong, LONGEST_COMPARED) + 2) / 3);
 }
 
 const char *names_hint(Arena *arena, Names names, const char *wrong)

@@ -34,6 +34,8 @@ size_t names_find(Names names, const char *name);
 Names names_sorted(Arena *arena, Names names);
 /* "a, b, c and 4 more", with at most `most` spelt out. */
 const char *names_join(Arena *arena, Names names, size_t most);
+/* The nearest name that is at most that many typing slips from `wrong`, or NULL. */
+const char *names_within(Names names, const char *wrong, size_t edits);
 /* The name that `wrong` is likeliest a slip for, or NULL if none is near. */
 const char *names_nearest(Names names, const char *wrong);
 /* To end a message about an unknown name: "did you mean 'x'?", or else "choose from a, b, c". */

@@ -23,11 +23,17 @@ Table table_copy(Arena *arena, const Table *table)
     return copy;
 }
 
+double *numbers_missing(Arena *arena, size_t count)
+{
+    double *numbers = NEW_UNSET(arena, double, count);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = NAN;
+    return numbers;
+}
+
 double *table_add_numbers(Arena *arena, Table *table, const char *name)
 {
-    double *numbers = NEW_UNSET(arena, double, table->rows);
-    for (size_t row = 0; row < table->rows; row++)
-        numbers[row] = NAN;
+    double *numbers = numbers_missing(arena, table->rows);
     table_add(arena, table, (Column){.name = name, .numbers = numbers});
     return numbers;
 }

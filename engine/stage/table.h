@@ -16,6 +16,8 @@ typedef struct {
     VECTOR(Column) columns;
 } Table;
 
+double *numbers_missing(Arena *arena, size_t count);
+
 void table_add(Arena *arena, Table *table, Column column);
 void table_add_all(Arena *arena, Table *table, const Table *from);
 /* The same columns in a list of its own, to add to or alter. */

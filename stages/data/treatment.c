@@ -8,10 +8,10 @@ typedef enum { STEP_MERGE, STEP_KEEP, STEP_CONVERT } StepType;
 
 struct TreatmentStep {
     StepType type;
-    MergeScheme scheme; /* merge */
-    Names kept;         /* keep */
-    Units units;        /* convert: the new units; merge: those at the time */
-    bool resum;         /* convert */
+    MergeScheme scheme;  /* merge */
+    Names kept, dropped; /* keep */
+    Units units;         /* convert: the new units; merge: those at the time */
+    bool resum;          /* convert */
 };
 
 static Treatment followed_by(Arena *arena, Treatment treatment, TreatmentStep step)
@@ -28,6 +28,15 @@ Treatment treatment_start(Arena *arena, Units units)
     if (isnan(units_whole(units)))
         return (Treatment){0};
     return followed_by(arena, (Treatment){0}, (TreatmentStep){.type = STEP_CONVERT, .units = units});
+}
+
+NameVector treatment_dropped(Arena *arena, Treatment treatment)
+{
+    NameVector dropped = {0};
+    for (size_t i = 0; i < treatment.count; i++)
+        for (size_t j = 0; j < treatment.steps[i].dropped.count; j++)
+            PUSH(arena, &dropped, treatment.steps[i].dropped.items[j]);
+    return dropped;
 }
 
 /* Several of a sheet's spellings may stand for one row of the table, so this is not names_match(). */
@@ -149,19 +158,19 @@ bool dataset_merge(Arena *arena, const Dataset *data, const MergeScheme *scheme,
 
 Dataset dataset_keep(Arena *arena, const Dataset *data, const bool *keep)
 {
-    NameVector taxa = {0};
+    NameVector taxa = {0}, dropped = {0};
     size_t *columns = NEW(arena, size_t, data->taxa.count);
-    for (size_t i = 0; i < data->taxa.count; i++)
-        if (keep[i]) {
-            columns[taxa.count] = i;
-            PUSH(arena, &taxa, data->taxa.items[i]);
-        }
+    for (size_t i = 0; i < data->taxa.count; i++) {
+        columns[taxa.count] = i;
+        PUSH(arena, keep[i] ? &taxa : &dropped, data->taxa.items[i]);
+    }
     Dataset kept = *data;
     kept.taxa = NAMES_OF(taxa);
     if (taxa.count < data->taxa.count)
         kept.values = matrix_take_columns(arena, &data->values, columns, taxa.count);
     kept.treatment =
-        followed_by(arena, data->treatment, (TreatmentStep){.type = STEP_KEEP, .kept = kept.taxa});
+        followed_by(arena, data->treatment,
+                    (TreatmentStep){.type = STEP_KEEP, .kept = kept.taxa, .dropped = NAMES_OF(dropped)});
     return kept;
 }
 
@@ -206,6 +215,7 @@ static void step_save(const TreatmentStep *step, Writer *to)
     }
     write_size(to, step->scheme.drop_unlisted);
     write_names(to, step->kept);
+    write_names(to, step->dropped);
     write_size(to, step->units);
     write_size(to, step->resum);
 }
@@ -224,6 +234,7 @@ static TreatmentStep step_load(Reader *from)
     step.scheme.rules = rules;
     step.scheme.drop_unlisted = read_size(from);
     step.kept = read_names(from);
+    step.dropped = read_names(from);
     step.units = (Units)read_size(from);
     step.resum = read_size(from);
     return step;

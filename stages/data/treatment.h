@@ -33,6 +33,9 @@ Dataset dataset_convert(Arena *arena, const Dataset *data, Units to, bool resum)
 bool treatment_replay(Arena *arena, Treatment treatment, const Dataset *data, Notes *notes, Dataset *merged,
                       Dataset *out, Error *err);
 
+/* The taxa that were filtered out, which are thus no surprise in another sheet. */
+NameVector treatment_dropped(Arena *arena, Treatment treatment);
+
 /* The treatment of samples that were read in these units. */
 Treatment treatment_start(Arena *arena, Units units);
 void treatment_save(Treatment treatment, Writer *to);

@@ -1,5 +1,6 @@
 #include "stages/numerics/sort.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { FEW = 48 };
@@ -64,4 +65,20 @@ uint32_t *sort_order(Arena *arena, const double *values, size_t count)
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)items[i];
     return order;
+}
+
+Rows sort_present(Arena *arena, const double *values, size_t count)
+{
+    double *present = NEW_UNSET(arena, double, count);
+    uint32_t *positions = NEW_UNSET(arena, uint32_t, count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i])) {
+            present[kept] = values[i];
+            positions[kept++] = (uint32_t)i;
+        }
+    uint32_t *order = sort_order(arena, present, kept);
+    for (size_t i = 0; i < kept; i++)
+        order[i] = positions[order[i]];
+    return (Rows){order, kept};
 }

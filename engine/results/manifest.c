@@ -1,0 +1,127 @@
+#include "engine/results/manifest.h"
+
+#include "engine/base/identity.h"
+#include "engine/results/json.h"
+#include "engine/run/key.h"
+#include "engine/run/outputs.h"
+
+enum { MANIFEST_FORMAT = 1 };
+
+static void describe_outputs(Arena *arena, const Run *run, size_t index, json_t *json)
+{
+    const Task *task = &run->plan->tasks.items[index];
+    const TaskResult *result = &run->results[index];
+    json_t *inputs = json_object(), *outputs = json_object(), *notes = json_array();
+    for (size_t i = 0; i < task->setup->source_count; i++)
+        json_object_set_new(inputs, task->setup->sources[i].role, json_of_hash(result->source_hashes[i]));
+    for (size_t i = 0; i < task->setup->input_count; i++)
+        json_object_set_new(inputs, task->setup->inputs[i].role,
+                            json_of_hash(key_of_input(arena, run, task, i)));
+    if (!hash_is_none(result->record.value))
+        json_object_set_new(outputs, "value", json_of_hash(result->record.value));
+    if (!hash_is_none(result->record.products))
+        json_object_set_new(outputs, "tables", json_of_hash(result->record.products));
+    for (size_t i = 0; i < result->record.notes.list.count; i++)
+        json_array_append_new(notes, json_string(setup_fill_roles(arena, task->setup,
+                                                                  result->record.notes.list.items[i].text)));
+    json_object_set_new(json, "key", json_of_hash(result->key));
+    json_object_set_new(json, "inputs", inputs);
+    json_object_set_new(json, "outputs", outputs);
+    json_object_set_new(json, "notes", notes);
+}
+
+static json_t *describe_task(Arena *arena, const Run *run, size_t index)
+{
+    const Task *task = &run->plan->tasks.items[index];
+    const TaskResult *result = &run->results[index];
+    const Names axes = sweep_names(arena, &run->plan->recipe->sweep, task->stage->axes);
+    const Names labels = task_labels(arena, run->plan, task, task->stage->axes);
+    json_t *point = json_object();
+    for (size_t i = 0; i < axes.count; i++)
+        json_object_set_new(point, axes.items[i], json_string(labels.items[i]));
+    const char *status = task_is_done(result) ? "done" : result->state == TASK_FAILED ? "failed" : "not run";
+    json_t *json = json_pack("{s:s, s:o, s:s, s:s}", "stage", task->stage->name, "axes", point, "status",
+                             status, "settings", task->setup->canonical);
+    if (task_is_done(result))
+        describe_outputs(arena, run, index, json);
+    else if (result->error)
+        json_object_set_new(json, "error", json_string(result->error));
+    return json;
+}
+
+Buffer manifest_text(const Run *run, const Results *results)
+{
+    Arena *arena = arena_create();
+    const Recipe *recipe = run->plan->recipe;
+    json_t *tasks = json_array(), *files = json_object();
+    for (size_t i = 0; i < run->plan->tasks.count; i++, arena_clear(arena))
+        json_array_append_new(tasks, describe_task(arena, run, i));
+    for (size_t i = 0; i < results->files.count; i++)
+        json_object_set_new(files, results->files.items[i].entry.path,
+                            json_of_hash(results->files.items[i].entry.content));
+    Node *machine = node_new(arena, NODE_MAP, NULL);
+    if (run->catalog->describe_machine)
+        run->catalog->describe_machine(arena, machine);
+    const Table sources = run_sources(arena, run);
+    json_t *manifest =
+        json_pack("{s:i, s:s, s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "format", MANIFEST_FORMAT, "version",
+                  program_version, "program", program_identity, "machine", json_of_node(machine), "seed",
+                  (json_int_t)recipe->seed, "recipe", json_of_node(recipe->root), "sources",
+                  json_of_table(arena, &sources), "files", files, "expectations",
+                  json_of_table(arena, &results->expectations), "tasks", tasks);
+    arena_destroy(arena);
+    return json_finish(manifest);
+}
+
+/* An object that must have the first `required` of these properties, given as name, schema and description.
+ */
+static json_t *object_schema(const char *const (*properties)[3], size_t count, size_t required)
+{
+    json_t *schemas = json_object(), *names = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *schema = json_literal(properties[i][1]);
+        json_object_set_new(schema, "description", json_string(properties[i][2]));
+        json_object_set_new(schemas, properties[i][0], schema);
+        if (i < required)
+            json_array_append_new(names, json_string(properties[i][0]));
+    }
+    return json_pack("{s:s, s:o, s:o, s:b}", "type", "object", "properties", schemas, "required", names,
+                     "additionalProperties", 0);
+}
+
+#define TEXT "{\"type\": \"string\"}"
+#define HASH "{\"type\": \"string\", \"pattern\": \"^[0-9a-f]{64}$\"}"
+#define MAP(of) "{\"type\": \"object\", \"additionalProperties\": " of "}"
+#define LIST(of) "{\"type\": \"array\", \"items\": " of "}"
+
+json_t *manifest_schema(void)
+{
+    static const char *const task[][3] = {
+        {"stage", TEXT, "The stage's name."},
+        {"axes", MAP(TEXT), "Its label on each axis."},
+        {"status", "{\"enum\": [\"done\", \"failed\", \"not run\"]}",
+         "Cached and newly made tasks are both done."},
+        {"settings", TEXT, "As YAML, with defaults filled in."},
+        {"key", HASH, "Its key in the cache."},
+        {"inputs", MAP(HASH), "The hash of each input and file, by the setting that names it."},
+        {"outputs", MAP(HASH), "The hashes of its value and of its tables."},
+        {"notes", LIST(TEXT), "What it dropped, merged or assumed."},
+        {"error", TEXT, "Why it failed."},
+    };
+    static const char *const top[][3] = {
+        {"format", "{\"const\": 1}", "The version of this format."},
+        {"version", TEXT, "Varve's version."},
+        {"program", HASH, "The hash of Varve's sources, compiler flags and numerical libraries' versions."},
+        {"machine", MAP("{}"), "What can change last digits, such as blas_kernel."},
+        {"seed", "{\"type\": \"integer\"}", "The seed."},
+        {"recipe", "{\"type\": \"object\"}", "The recipe, with extends, --set and --seed applied."},
+        {"sources", LIST(MAP(TEXT)), "Each file that was read: stage, file, sha256."},
+        {"files", MAP(HASH), "The SHA-256 of each file in the results folder."},
+        {"expectations", LIST(MAP(TEXT)), "Each published figure beside ours."},
+        {"tasks", "{\"type\": \"array\"}", "Each task, after its inputs."},
+    };
+    json_t *schema = object_schema(top, COUNT_OF(top), COUNT_OF(top));
+    json_object_set_new(json_object_get(json_object_get(schema, "properties"), "tasks"), "items",
+                        object_schema(task, COUNT_OF(task), 4));
+    return schema;
+}

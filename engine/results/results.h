@@ -1,0 +1,28 @@
+/* The results folder. It is brought up to date in two steps, so that a run that is stopped or runs out of
+ * disk leaves the old results whole: first every changed file is made in memory, then all are written aside
+ * and renamed. Tables that are no longer current are removed; files that Varve did not write never are. */
+#pragma once
+
+#include "engine/results/ledger.h"
+#include "engine/run/run.h"
+
+typedef struct {
+    LedgerEntry entry;
+    bool changed;
+    Buffer content; /* if changed */
+} ResultFile;
+
+typedef VECTOR(ResultFile) ResultFiles;
+
+/* Start one as {.folder = folder}. */
+typedef struct {
+    const char *folder;
+    Ledger old;
+    ResultFiles files;
+    Table expectations;
+} Results;
+
+/* A Harvest, whose context is a Results. */
+bool results_prepare(const Run *run, void *context, Error *err);
+bool results_commit(Arena *arena, Results *results, Error *err);
+void results_free(Results *results);

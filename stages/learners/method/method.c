@@ -1,0 +1,207 @@
+#include "stages/learners/method/method.h"
+
+#include "engine/base/pool.h"
+#include "stages/learners/method/search.h"
+
+bool method_settle(const StageCall *call, Preprocess preprocess, const Examples *examples, Variant *learner,
+                   Error *err)
+{
+    if (!learner_of(learner)->settle)
+        return true;
+    Examples prepared;
+    if (!transform_fit(call->arena, preprocess, examples, NULL, &prepared, err))
+        return false;
+    const Node *settings = learner_of(learner)->settle(call, learner, &prepared, err);
+    return settings && variant_read(call->arena, &learner_family, settings, learner, err);
+}
+
+bool method_fit(Arena *arena, const Method *method, const Examples *examples, Notes *notes, Fitted *out,
+                Error *err)
+{
+    Examples *prepared = NEW(arena, Examples, 1); /* what is fitted may point into it */
+    *out = (Fitted){.learner = learner_of(&method->learner), .outputs = examples_outputs(examples)};
+    out->transform = transform_fit(arena, method->preprocess, examples, NULL, prepared, err);
+    out->examples = prepared;
+    return out->transform && out->learner->fit(&(Fit){.arena = arena,
+                                                      .options = method->learner.options,
+                                                      .examples = prepared,
+                                                      .rng = method->rng,
+                                                      .notes = notes},
+                                               &out->state, err);
+}
+
+Predictions fitted_predict(Arena *arena, const Fitted *fitted, const Queries *queries)
+{
+    const Queries prepared = transform_apply(arena, fitted->transform, queries);
+    return learner_predict(arena, fitted->learner, fitted->state, &prepared, fitted->outputs);
+}
+
+double prediction_estimate(const Predictions *predictions, TargetType type, size_t row)
+{
+    if (type != TARGET_CLASSES)
+        return matrix_row(&predictions->values, row)[type == TARGET_PRESENCE];
+    const int class = predictions_class(predictions, row);
+    return class == UNSET_CHOICE ? (double)NAN : class;
+}
+
+/* Some of the folds, which share one transform and one list of settings and so make one batch. */
+typedef struct {
+    const Method *method;
+    const Refits *refits;
+    size_t first_fold, fold_count;
+    const Variant *settings;
+    size_t setting_count;
+    Rng rng;
+    const Transform *transform;
+} Part;
+
+static void pass_on(const Batch *batch, const Refit *refit)
+{
+    const Part *part = batch->context;
+    Refit renumbered = *refit;
+    renumbered.fold += part->first_fold;
+    const Fitted fitted = {.learner = learner_of(part->settings),
+                           .transform = part->transform,
+                           .state = refit->fitted,
+                           .outputs = examples_outputs(batch->examples),
+                           .examples = batch->examples};
+    part->refits->deliver(part->refits->context, &renumbered,
+                          batch->wants_fitted && !refit->failure ? &fitted : NULL);
+}
+
+static void deliver_failure(const Part *part, const Error *err)
+{
+    for (size_t fold = part->first_fold; fold < part->first_fold + part->fold_count; fold++)
+        for (size_t setting = 0; setting < part->setting_count; setting++)
+            part->refits->deliver(part->refits->context,
+                                  &(Refit){.setting = setting, .fold = fold, .failure = err->message}, NULL);
+}
+
+static void refit_part(Arena *scratch, Part *part, const Rows *training)
+{
+    const Refits *refits = part->refits;
+    Examples examples;
+    Error err;
+    part->transform =
+        transform_fit(scratch, part->method->preprocess, refits->examples, training, &examples, &err);
+    if (!part->transform) {
+        deliver_failure(part, &err);
+        return;
+    }
+    const Queries extra =
+        refits->extra ? transform_apply(scratch, part->transform, refits->extra) : (Queries){0};
+    const void **options = NEW(scratch, const void *, part->setting_count);
+    for (size_t i = 0; i < part->setting_count; i++)
+        options[i] = part->settings[i].options;
+    learner_refit(learner_of(part->settings),
+                  &(Batch){.examples = &examples,
+                           .options = options,
+                           .option_count = part->setting_count,
+                           .folds = {refits->folds.items + part->first_fold, part->fold_count},
+                           .extra = refits->extra ? &extra : NULL,
+                           .wants_fitted = refits->wants_fitted,
+                           .classes_only = refits->classes_only,
+                           .rng = part->rng,
+                           .deliver = pass_on,
+                           .context = part});
+}
+
+bool method_searches_again(const Method *method, Folds folds)
+{
+    for (size_t i = 0; method->search && i < folds.count; i++)
+        for (size_t j = 0; j < folds.items[i].test.count; j++)
+            if (method->searched[folds.items[i].test.items[j]])
+                return true;
+    return false;
+}
+
+static bool refit_alone(void *context, size_t fold, Arena *scratch, Error *err)
+{
+    Part part = *(const Part *)context;
+    const Refits *refits = part.refits;
+    part.first_fold = fold;
+    part.fold_count = 1;
+    part.rng = rng_derive(part.rng, fold);
+    const Rows training = fold_training(scratch, &refits->folds.items[fold], refits->examples->x.rows);
+    if (!refits->settings && method_searches_again(part.method, (Folds){&refits->folds.items[fold], 1})) {
+        Trials trials;
+        if (!search_run(scratch, part.method->search, part.method->preprocess, refits->examples, training,
+                        &trials, err)) {
+            deliver_failure(&part, err);
+            return true;
+        }
+        part.settings = &part.method->search->candidates[trials.best];
+    }
+    refit_part(scratch, &part, &training);
+    return true;
+}
+
+void method_refit(const Method *method, const Refits *refits)
+{
+    Part part = {.method = method,
+                 .refits = refits,
+                 .fold_count = refits->folds.count,
+                 .settings = refits->settings ? refits->settings : &method->learner,
+                 .setting_count = refits->settings ? refits->setting_count : 1,
+                 .rng = method->rng};
+    if (preprocess_learns(method->preprocess) ||
+        (!refits->settings && method_searches_again(method, refits->folds))) {
+        parallel_for(refits->folds.count, refit_alone, &part, NULL);
+        return;
+    }
+    Arena *scratch = arena_create();
+    refit_part(scratch, &part, NULL);
+    arena_destroy(scratch);
+}
+
+RefitLog refit_log_new(Arena *arena, size_t slots)
+{
+    return (RefitLog){arena, slots, NEW(arena, Notes, slots), NEW(arena, const char *, slots)};
+}
+
+bool refit_log_add(const RefitLog *log, size_t slot, const Refit *refit)
+{
+    if (refit->notes && refit->notes->list.count > 0) {
+        log->notes[slot].arena = log->arena;
+        notes_merge(&log->notes[slot], refit->notes);
+    }
+    if (refit->failure)
+        log->failures[slot] = text_copy(log->arena, refit->failure);
+    return !refit->failure;
+}
+
+size_t refit_log_close(const RefitLog *log, size_t first, size_t count, Notes *notes)
+{
+    enum { MOST_TOLD = 3 };
+    Notes distinct = {.arena = log->arena};
+    size_t noisy = 0, failed = NOT_FOUND;
+    for (size_t i = 0; i < count; i++) {
+        noisy += log->notes[first + i].list.count > 0;
+        if (distinct.list.count < MOST_TOLD)
+            notes_merge(&distinct, &log->notes[first + i]);
+        failed = failed == NOT_FOUND && log->failures[first + i] ? i : failed;
+    }
+    for (size_t i = 0; i < distinct.list.count; i++)
+        (distinct.list.items[i].level == NOTE_WARNING ? note_warning : note)(
+            notes, "On refitting (%zu of %zu fits had a note): %s", noisy, count,
+            distinct.list.items[i].text);
+    return failed;
+}
+
+void learner_variant_save(const Variant *learner, Writer *to)
+{
+    Arena *scratch = arena_create();
+    write_text(to, node_flow(scratch, learner->settings));
+    arena_destroy(scratch);
+}
+
+Variant learner_variant_load(Reader *from)
+{
+    const char *settings = read_text(from);
+    Variant learner = {0};
+    Error err;
+    if (!settings ||
+        !variant_read(from->arena, &learner_family, node_literal(from->arena, settings), &learner, &err))
+        from->broken = true;
+    return learner;
+}

@@ -1,0 +1,33 @@
+/* Choosing among candidate settings by cross-validation. A search is handed the rows that it may see, and
+ * copies those alone, so a test sample cannot reach it. */
+#pragma once
+
+#include "stages/learners/method/held_out.h"
+
+struct Search {
+    const Variant *candidates; /* all of one type of learner */
+    size_t count;
+    Metric metric;
+    size_t folds; /* random, and stratified on the target */
+    /* Optional, in place of random folds: each example's fold, or NAN for one that is dealt to any of them.
+     */
+    const double *given_folds;
+    Rng rng;
+};
+
+typedef struct {
+    double score; /* the mean over the folds in which it is defined; pooled if a fold has one sample */
+    double sd;    /* over the folds */
+    const char *failure;
+    Notes notes;
+} Trial;
+
+typedef struct {
+    const Trial *items; /* one for each candidate */
+    size_t best;        /* the first of equals */
+    size_t folds;
+} Trials;
+
+/* Fails only if no candidate gets a score. */
+bool search_run(Arena *arena, const Search *search, Preprocess preprocess, const Examples *examples,
+                Rows visible, Trials *out, Error *err);

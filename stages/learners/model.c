@@ -1,0 +1,136 @@
+#include "stages/learners/model.h"
+
+#include "stages/data/treatment.h"
+#include "stages/learners/method/tuning.h"
+
+bool model_open(const StageCall *call, Input input, OpenModel *out, Error *err)
+{
+    const Model *model = input_model(call, input, err);
+    const Dataset *data = model ? stage_open(call, &dataset_kind, model->data, err) : NULL;
+    if (!data || !formula_apply(call->arena, &model->formula, data, NULL, &out->set, err))
+        return false;
+    out->model = model;
+    out->method = model->method;
+    if (hash_is_none(model->tuning))
+        return true;
+    const Tuning *tuning = stage_open(call, &tuning_kind, model->tuning, err);
+    if (tuning)
+        tuning_attach(call->arena, tuning, &out->set.data.ids, &out->method);
+    return tuning != NULL;
+}
+
+/* `new_rows` holds one more than each row's new number, and 0 for a row that is gone. */
+static Rows keep_used(Arena *arena, Rows rows, const uint32_t *new_rows)
+{
+    uint32_t *kept = NEW_UNSET(arena, uint32_t, rows.count);
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        if (new_rows[rows.items[i]])
+            kept[count++] = new_rows[rows.items[i]] - 1;
+    return (Rows){rows.items ? kept : NULL, count};
+}
+
+bool training_validation(Arena *arena, const TrainingSet *set, const Split *split, Validation *out,
+                         Error *err)
+{
+    *out =
+        (Validation){.examples = &set->examples, .fold_labels = split->labels, .separated = split->separated};
+    if (!split_folds(arena, split, &set->source->ids, &out->folds, err))
+        return false;
+    if (set->rows.count == set->source->ids.names.count)
+        return true;
+    uint32_t *new_rows = NEW(arena, uint32_t, set->source->ids.names.count);
+    for (size_t i = 0; i < set->rows.count; i++)
+        new_rows[set->rows.items[i]] = (uint32_t)i + 1;
+    VECTOR(Fold) folds = {0};
+    NameVector labels = {0};
+    for (size_t i = 0; i < out->folds.count; i++) {
+        const Fold *old = &out->folds.items[i];
+        const Fold fold = {keep_used(arena, old->test, new_rows), keep_used(arena, old->omitted, new_rows),
+                           keep_used(arena, old->drawn, new_rows)};
+        if (fold.test.count == 0)
+            continue;
+        PUSH(arena, &folds, fold);
+        PUSH(arena, &labels, split->labels.items[i]);
+    }
+    out->folds = (Folds){folds.items, folds.count};
+    out->fold_labels = NAMES_OF(labels);
+    return folds.count > 0 || fail(err, "all of the split's test samples were left out for missing values");
+}
+
+void model_note_refitting(const OpenModel *open, Folds folds, Notes *notes)
+{
+    if (open->model->settled)
+        note(notes, "Refits keep what training decided from all samples: %s.", open->model->settled);
+    if (method_searches_again(&open->method, folds))
+        note(notes, "The search that tuned " ROLE(
+                        "model") " saw test samples of this split, so it was repeated inside each fold.");
+}
+
+static void save(const void *value, Writer *to)
+{
+    const Model *model = value;
+    write_reference(to, model->data);
+    (hash_is_none(model->tuning) ? write_hash : write_reference)(to, model->tuning);
+    formula_save(&model->formula, to);
+    preprocess_save(model->method.preprocess, to);
+    write_size(to, model->method.rng.state);
+    write_text(to, model->settled);
+    write_names(to, model->classes);
+    write_size(to, model->units);
+    treatment_save(model->treatment, to);
+    write_names(to, model->ignored);
+    write_size(to, model->fitted.outputs);
+    transform_save(model->fitted.transform, to);
+    learner_variant_save(&model->method.learner, to);
+    model->fitted.learner->save(model->fitted.state, to);
+}
+
+static const void *load(Reader *from)
+{
+    Model *model = NEW(from->arena, Model, 1);
+    model->data = read_hash(from);
+    model->tuning = read_hash(from);
+    model->formula = formula_load(from);
+    model->method.preprocess = preprocess_load(from);
+    model->method.rng.state = read_size(from);
+    model->settled = read_text(from);
+    model->classes = read_names(from);
+    model->units = (Units)read_size(from);
+    model->treatment = treatment_load(from);
+    model->ignored = read_names(from);
+    model->fitted.outputs = read_size(from);
+    model->fitted.transform = transform_load(from);
+    model->method.learner = learner_variant_load(from);
+    if (from->broken)
+        return NULL;
+    model->fitted.learner = learner_of(&model->method.learner);
+    model->fitted.state = model->fitted.learner->load(from);
+    return model;
+}
+
+static Table describe(Arena *arena, const void *value)
+{
+    const Model *model = value;
+    const char *const cells[][2] = {
+        {"target", model->formula.target},
+        {"task", target_type_names[model->formula.type]},
+        {"settings", node_flow(arena, model->method.learner.settings)},
+        {"predictors", names_join(arena, formula_predictors(arena, &model->formula), SIZE_MAX)},
+        {"units", units_names[model->units]},
+        {"classes", names_join(arena, model->classes, SIZE_MAX)},
+    };
+    Table table = {.rows = 1};
+    for (size_t i = 0; i < COUNT_OF(cells); i++)
+        table_add_texts(arena, &table, cells[i][0])[0] = cells[i][1];
+    return table;
+}
+
+const ValueKind model_kind = {
+    .name = "model",
+    .save = save,
+    .load = load,
+    .view = {"model", TABLE_ON_REQUEST,
+             "The method: `target`, `task`, the learner's `settings`, `predictors`, `units`, `classes`."},
+    .make_view = describe,
+};

@@ -1,0 +1,167 @@
+#include "engine/base/index.h"
+#include "stages/data/names.h"
+#include "stages/data/treatment.h"
+#include "stages/learners/method/tuning.h"
+#include "stages/learners/model.h"
+
+typedef struct {
+    Input data, tuned;
+    Variant learner;
+    FormulaOptions formula;
+} Options;
+
+static const Param params[] = {
+    {PARAM_INPUT(Options, data), .required = true, .kinds = KINDS(&dataset_kind),
+     .help = "The training set."},
+    {PARAM_VARIANT(Options, learner), .family = &learner_family, .help = "The learner and its settings."},
+    {PARAM_INPUT(Options, tuned), .kinds = KINDS(&tuning_kind),
+     .help = "A search, whose best settings are used in place of `learner`. It also lends the settings below "
+             "that are not given."},
+    PARAMS_FORMULA(Options),
+    {0},
+};
+
+static const TableSpec tables[] = {
+    {"summary", TABLE_DETAIL,
+     "One row: `samples`, `predictors`, `target`, `task` and the learner's `settings`."},
+    {"coefficients", TABLE_DETAIL, "The fitted coefficients, for learners that have them."},
+    {0},
+};
+
+static bool check(const void *options, Error *err)
+{
+    const Options *opt = options;
+    if (!opt->tuned.given && !opt->learner.spec)
+        return fail(err, "give 'learner' ('varve help' lists them), or 'tuned'");
+    return opt->tuned.given || opt->formula.target || fail(err, "give 'target', the column to predict");
+}
+
+static bool draws(const void *options)
+{
+    const Options *opt = options;
+    if (opt->tuned.given)
+        return true;
+    const LearnerType *learner = learner_of(&opt->learner);
+    return learner->draws && learner->draws(opt->learner.options);
+}
+
+static bool follow_tuning(Arena *arena, const Options *opt, const Tuning *tuning, FormulaOptions *formula,
+                          Variant *learner, Error *err)
+{
+    const Formula *tuned = &tuning->formula;
+    *learner = tuning->search.candidates[tuning->best];
+    if (opt->learner.spec && opt->learner.spec != learner->spec)
+        return fail(err, "'learner' is %s, but " ROLE("tuned") " searched settings of %s; remove 'learner'",
+                    opt->learner.spec->name, learner->spec->name);
+    if (formula->target && !text_equal(name_key(arena, formula->target), name_key(arena, tuned->target)))
+        return fail(err, "'target' is '%s', but " ROLE("tuned") " was tuned for '%s'; make them the same",
+                    formula->target, tuned->target);
+    if (formula->task != UNSET_CHOICE && formula->task != (int)tuned->type)
+        return fail(err, "'task' differs from that of " ROLE("tuned") "; make them the same");
+    formula->target = tuned->target;
+    formula->task = (int)tuned->type;
+    if (!formula->predictors.given && !tuning->all_taxa)
+        formula->predictors = (Selection){.given = true, .names = formula_predictors(arena, tuned)};
+    if (!formula->preprocess.items)
+        formula->preprocess = tuning->preprocess;
+    if (!formula->weights)
+        formula->weights = tuned->balanced ? "balanced" : tuned->weights;
+    if (formula->missing == UNSET_CHOICE)
+        formula->missing = (int)tuned->missing;
+    return true;
+}
+
+/* Those of the learner's settings that became plain values, as "components 4". */
+static const char *describe_settled(Arena *arena, const Node *before, const Node *after)
+{
+    NameVector changes = {0};
+    for (size_t i = 0; i < after->count; i++) {
+        const NodeEntry entry = after->items[i];
+        const Node *old = node_get(before, entry.key->text);
+        if (old && entry.value->text && !text_equal(old->text, entry.value->text))
+            PUSH(arena, &changes, text_format(arena, "%s %s", entry.key->text, entry.value->text));
+    }
+    return changes.count ? names_join(arena, NAMES_OF(changes), SIZE_MAX) : NULL;
+}
+
+static Names ignored_taxa(Arena *arena, const Dataset *data, const Formula *formula)
+{
+    NameVector ignored = treatment_dropped(arena, data->treatment);
+    const Index *used = index_of_names(arena, formula->taxa);
+    for (size_t i = 0; i < data->taxa.count; i++)
+        if (index_find(used, data->taxa.items[i]) == NOT_FOUND)
+            PUSH(arena, &ignored, data->taxa.items[i]);
+    return NAMES_OF(ignored);
+}
+
+static void write_tables(const StageCall *call, const Model *model, const Examples *examples)
+{
+    Arena *arena = call->arena;
+    Table summary = {.rows = 1};
+    table_add_numbers(arena, &summary, "samples")[0] = (double)examples->x.rows;
+    table_add_numbers(arena, &summary, "predictors")[0] = (double)examples->x.columns;
+    table_add_texts(arena, &summary, "target")[0] = model->formula.target;
+    table_add_texts(arena, &summary, "task")[0] = target_type_names[model->formula.type];
+    table_add_texts(arena, &summary, "settings")[0] = node_flow(arena, model->method.learner.settings);
+    stage_table(call, "summary", &summary);
+    if (model->fitted.learner->coefficients) {
+        const Table coefficients =
+            model->fitted.learner->coefficients(arena, model->fitted.state, model->fitted.examples);
+        stage_table(call, "coefficients", &coefficients);
+    }
+}
+
+static bool run(const StageCall *call, Error *err)
+{
+    const Options *opt = call->options;
+    Arena *arena = call->arena;
+    const Dataset *data = input_dataset(call, opt->data, err);
+    if (!data)
+        return false;
+    FormulaOptions formula = opt->formula;
+    Model model = {.data = stage_handle(call, opt->data)->value,
+                   .method = {.learner = opt->learner, .rng = call->rng}};
+    if (opt->tuned.given) {
+        const Tuning *tuning = stage_input(call, opt->tuned, err);
+        if (!tuning || !follow_tuning(arena, opt, tuning, &formula, &model.method.learner, err))
+            return false;
+        model.tuning = stage_handle(call, opt->tuned)->value;
+    }
+    model.method.preprocess = formula.preprocess;
+    const Node *unsettled = model.method.learner.settings;
+    TrainingSet set;
+    if (!formula_resolve(arena, &formula, data, &model.formula, err) ||
+        !formula_suits(&model.formula, formula.preprocess, learner_of(&model.method.learner), err) ||
+        !formula_apply(arena, &model.formula, data, call->notes, &set, err) ||
+        !method_settle(call, formula.preprocess, &set.examples, &model.method.learner, err) ||
+        !method_fit(arena, &model.method, &set.examples, call->notes, &model.fitted, err))
+        return false;
+    model.settled = describe_settled(arena, unsettled, model.method.learner.settings);
+    model.classes = set.examples.classes;
+    model.units = set.data.units;
+    model.treatment = set.data.treatment;
+    model.ignored = ignored_taxa(arena, data, &model.formula);
+    stage_yield(call, &model);
+    write_tables(call, &model, &set.examples);
+    return true;
+}
+
+const StageType train_stage = {
+    .spec = {.name = "train",
+             .summary = "Fits a learner to all samples of a dataset.",
+             .details = "The model carries its method: its training data, its learner, its `preprocess` "
+                        "steps and how its taxa were "
+                        "amalgamated, filtered and summed. `evaluate`, `importance` and the checks refit it "
+                        "from those, and `predict` "
+                        "treats other samples the same way. Counts are turned into proportions, and barren "
+                        "samples are left out.\n\n"
+                        "A target of at most 20 different whole numbers may be codes or measurements, so it "
+                        "needs `task`.",
+             .params = params,
+             .options_size = sizeof(Options),
+             .check = check},
+    .yields = &model_kind,
+    .tables = tables,
+    .draws = draws,
+    .run = run,
+};
