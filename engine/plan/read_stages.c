@@ -166,16 +166,32 @@ static const Setup *read_setup(const Reading *job, Stage *stage, const Node *set
     return setup;
 }
 
-static void read_setups(Reading *job, Stage *stage)
+static void count_setups(Reading *job, Stage *stage)
 {
     stage->mentioned = substitution_axes(job->arena, job->sweep, stage->node);
-    const double count = sweep_size(job->sweep, stage->mentioned);
-    if ((job->setups += count) > MOST_TASKS) {
+    if ((job->setups += sweep_size(job->sweep, stage->mentioned)) > MOST_TASKS)
         problem(job->problems, stage->key,
                 "with '%s' the sweep has at least %.0f tasks, and the limit is %d; shorten an axis",
                 stage->name, job->setups, MOST_TASKS);
-        return;
-    }
+}
+
+/* Goes by the setups read so far, so that a refusal need not wait until the limit is reached. */
+static bool will_unfold_too_far(const Reading *job, const Stage *stage, size_t before, size_t done)
+{
+    const double each = (double)(*job->sweep->unfolded - before) / (double)done;
+    const bool too_far = (double)before + each * (double)stage->setup_count > MOST_UNFOLDED;
+    if (too_far)
+        problem(job->problems, stage->key,
+                "with the %zu tasks of '%s' the settings unfold past the limit of %d values; shorten an axis "
+                "or a list",
+                stage->setup_count, stage->name, MOST_UNFOLDED);
+    return too_far;
+}
+
+static void read_setups(const Reading *job, Stage *stage)
+{
+    const double count = sweep_size(job->sweep, stage->mentioned);
+    const size_t before = *job->sweep->unfolded;
     stage->setups = NEW(job->arena, const Setup *, (size_t)count);
     stage->setup_count = (size_t)count;
     /* A missing setting is the stage's fault, so it is reported at the stage's name. */
@@ -187,6 +203,8 @@ static void read_setups(Reading *job, Stage *stage)
         if (!sweep_excludes(job->sweep, stage->mentioned, &point))
             stage->setups[i] =
                 read_setup(job, stage, substitute(job->arena, job->sweep, &point, written, job->problems));
+        if (will_unfold_too_far(job, stage, before, i + 1))
+            break;
     }
 }
 
@@ -231,6 +249,9 @@ Stages stages_read(Arena *arena, const Catalog *catalog, const Recipe *recipe, P
         read_common(&job, stage);
         PUSH(arena, &job.stages, stage);
     }
+    for (size_t i = 0; i < job.stages.count && job.setups <= MOST_TASKS; i++)
+        if (job.stages.items[i]->type)
+            count_setups(&job, job.stages.items[i]);
     for (size_t i = 0; i < job.stages.count && job.setups <= MOST_TASKS; i++)
         if (job.stages.items[i]->type)
             read_setups(&job, job.stages.items[i]);

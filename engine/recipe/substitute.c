@@ -220,12 +220,15 @@ static const Node *replace_in_container(Substitution *job, const Node *node)
 
 static const Node *replace(Substitution *job, const Node *node)
 {
-    if (!job->endless && (job->depth == DEEPEST || ++job->steps > MOST_STEPS))
+    job->steps += 1 + (node->type == NODE_SCALAR && !job->endless ? strlen(node->text) / 16 : 0);
+    if (!job->endless &&
+        (job->depth == DEEPEST || job->steps > MOST_STEPS || *job->sweep->unfolded > MOST_UNFOLDED))
         job->endless = node;
     if (job->endless) {
         problem(job->problems, job->endless,
-                "parameters refer to each other in a circle here, or unfold past the limit of %d values",
-                MOST_STEPS);
+                "parameters refer to each other in a circle here, or unfold past the limit of %d values (%d "
+                "in the whole recipe)",
+                MOST_STEPS, MOST_UNFOLDED);
         return node;
     }
     job->depth++;
@@ -237,6 +240,8 @@ static const Node *replace(Substitution *job, const Node *node)
 const Node *substitute(Arena *arena, const Sweep *sweep, const Point *point, const Node *node,
                        Problems *problems)
 {
-    return replace(&(Substitution){.arena = arena, .sweep = sweep, .point = point, .problems = problems},
-                   node);
+    Substitution job = {.arena = arena, .sweep = sweep, .point = point, .problems = problems};
+    node = replace(&job, node);
+    *sweep->unfolded += job.steps;
+    return node;
 }

@@ -34,7 +34,7 @@ static bool read_bounds(Arena *arena, const Node *range, double bounds[3], Probl
 }
 
 /* The range written out as a list. */
-static const Node *unfold_range(Arena *arena, const Node *range, Problems *problems)
+static const Node *unfold_range(Arena *arena, const Sweep *sweep, const Node *range, Problems *problems)
 {
     double bounds[3] = {NAN, NAN, 1};
     if (!read_bounds(arena, range, bounds, problems))
@@ -45,9 +45,12 @@ static const Node *unfold_range(Arena *arena, const Node *range, Problems *probl
         problem(problems, range, "steps of %g never lead from %g to %g; change 'by'", by, from, to);
         return NULL;
     }
-    if (!(steps < MOST_TASKS)) {
-        problem(problems, range, "this range has %.0f values, and the limit is %d tasks", steps + 1,
-                MOST_TASKS);
+    double others = 0;
+    for (size_t i = 0; i < sweep->axis_count; i++)
+        others += (double)sweep->axes[i].labels.count;
+    if (!(steps + others < MOST_TASKS)) {
+        problem(problems, range, "this range has %.0f values, and the limit is %d for all axes together",
+                steps + 1, MOST_TASKS);
         return NULL;
     }
     Node *list = node_new(arena, NODE_LIST, range);
@@ -72,7 +75,7 @@ static const Node *axis_entries(Arena *arena, const Sweep *sweep, const Node *no
     if (problems->raised > raised)
         return NULL;
     if (sweep_is_range(node))
-        return unfold_range(arena, node, problems);
+        return unfold_range(arena, sweep, node, problems);
     if (node->type == NODE_SCALAR) {
         Node *list = node_new(arena, NODE_LIST, node);
         node_append(arena, list, NULL, node);
@@ -160,6 +163,7 @@ static void read_exclusion(Arena *arena, Sweep *sweep, const Node *rule, Problem
 
 void sweep_read(Arena *arena, const Node *root, Sweep *out, Problems *problems)
 {
+    out->unfolded = NEW(arena, size_t, 1);
     out->params = read_names(arena, root, "params", problems);
     const Node *written = read_names(arena, root, "sweep", problems), *axes = node_sorted(arena, written);
     if (axes->count > MOST_AXES)

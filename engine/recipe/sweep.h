@@ -3,7 +3,7 @@
 
 #include "engine/stage/node.h"
 
-enum { MOST_AXES = 64, MOST_TASKS = 2000000 };
+enum { MOST_AXES = 64, MOST_TASKS = 2000000, MOST_UNFOLDED = 50000000 };
 
 /* Bit i stands for axis i. */
 typedef uint64_t AxisSet;
@@ -44,6 +44,7 @@ typedef struct {
     Axis axes[MOST_AXES]; /* by name, so that reordering a recipe's keys changes no task */
     size_t axis_count;
     VECTOR(Exclusion) exclusions;
+    size_t *unfolded; /* the values that all substitutions have gone through, against MOST_UNFOLDED */
 } Sweep;
 
 /* Reads `params`, `sweep` and `sweep_exclude`. An axis that is wrong is left without labels. */
