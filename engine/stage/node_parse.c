@@ -64,6 +64,9 @@ static const char *likely_slip(const Parser *parser, yaml_mark_t mark)
         if (*line == '\\')
             return "put a pattern in 'single quotes'";
     }
+    if (memmem(parser->yaml.data, (size_t)(line - (const char *)parser->yaml.data), "\u00a0",
+               strlen("\u00a0")))
+        return "on or above this line is a no-break space, as in text copied from a page; type a plain space";
     return "check the indentation, and quote text that holds ': ', '{', '[' or '*'";
 }
 
