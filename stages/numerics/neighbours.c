@@ -31,40 +31,51 @@ typedef struct {
     Neighbours *found;
 } Job;
 
-/* How a point's sum of terms changes when the query holds `q` in place of 0. For squares, that less q^2. */
-ALWAYS_INLINE float change_in_term(Term term, float q, float point)
+/* Left to itself, the compiler interleaves a query's entries instead of using vectors. Vectors wider than the processor's own would be kept in memory. */
+#ifdef __x86_64__
+enum { LANES = 8 };
+#else
+enum { LANES = 4 };
+#endif
+enum { VECTORS = TILE / LANES };
+typedef float Floats __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
+typedef int32_t Bits __attribute__((vector_size(sizeof(Floats))));
+#define MAGNITUDES(floats) ((Floats)((Bits)(floats)&INT32_MAX))
+
+/* Adds how the points' terms change when the query holds `q` in place of 0. For squares, that less q^2. */
+ALWAYS_INLINE void add_change(Term term, float q, const Floats *points, Floats *sums)
 {
-    const float gap = fabsf(q - point), size = fabsf(point);
-    switch (term) {
-    case TERM_ABSOLUTE:
-        return gap - size;
-    case TERM_SQUARE:
-        return -2 * q * point;
-    case TERM_CUBE:
-        return gap * gap * gap - size * size * size;
-    default:
-        return q - 4 * q * point / (q + point);
-    }
+    const Floats gaps = MAGNITUDES(q - *points), sizes = MAGNITUDES(*points);
+    if (term == TERM_ABSOLUTE)
+        *sums += gaps - sizes;
+    else if (term == TERM_SQUARE)
+        *sums += -2 * q * *points;
+    else if (term == TERM_CUBE)
+        *sums += gaps * gaps * gaps - sizes * sizes * sizes;
+    else
+        *sums += q - 4 * q * *points / (q + *points);
 }
 
 ALWAYS_INLINE bool screen_with(Term term, const NeighbourIndex *index, const Query *query, size_t tile,
                                float *restrict out)
 {
     const float *cells = index->cells + tile * index->points.columns * TILE;
-    float sums[TILE];
-    for (size_t lane = 0; lane < TILE; lane++)
-        sums[lane] = index->bases[tile * TILE + lane];
-    for (const Entry *entry = query->entries, *end = entry + query->entry_count; entry < end; entry++) {
-        const float *column = cells + entry->offset, value = entry->value;
-        for (size_t lane = 0; lane < TILE; lane++)
-            sums[lane] += change_in_term(term, value, column[lane]);
+    Floats sums[VECTORS];
+    for (size_t i = 0; i < VECTORS; i++)
+        sums[i] = ((const Floats *)index->bases)[tile * VECTORS + i];
+    for (const Entry *entry = query->entries, *end = entry + query->entry_count; entry < end; entry++)
+#pragma GCC unroll 16
+        for (size_t i = 0; i < VECTORS; i++)
+            add_change(term, entry->value, (const Floats *)(cells + entry->offset) + i, &sums[i]);
+    Bits within = {0}; /* by the sign of the difference */
+    for (size_t i = 0; i < VECTORS; i++) {
+        ((Floats *)out)[i] = sums[i];
+        within |= (Bits)(sums[i] - query->limit);
     }
-    int any = 0;
-    for (size_t lane = 0; lane < TILE; lane++) {
-        out[lane] = sums[lane];
-        any |= sums[lane] <= query->limit;
-    }
-    return any;
+    int32_t any = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        any |= within[lane];
+    return any < 0;
 }
 
 /* Fills `sums`, and returns a bit for each point that is within the query's limit. */
@@ -78,7 +89,7 @@ VECTORIZED static uint64_t screen(const NeighbourIndex *index, const Query *quer
     uint64_t near = 0;
     if (any)
         for (size_t lane = 0; lane < TILE; lane++)
-            near |= (uint64_t)(sums[lane] <= query->limit) << lane;
+            near |= (uint64_t)(sums[lane] < query->limit) << lane;
     return near;
 }
 
@@ -113,7 +124,7 @@ static void search_tile(const Job *job, Query *query, size_t tile)
     float sums[TILE];
     for (uint64_t near = screen(job->index, query, tile, sums) & job->open[tile]; near; near &= near - 1) {
         const size_t lane = (size_t)__builtin_ctzll(near);
-        if (sums[lane] <= query->limit)
+        if (sums[lane] < query->limit)
             measure(job, query, job->index->order[tile * TILE + lane]);
     }
 }
