@@ -31,7 +31,8 @@ typedef struct {
     Neighbours *found;
 } Job;
 
-/* Left to itself, the compiler interleaves a query's entries instead of using vectors. Vectors wider than the processor's own would be kept in memory. */
+/* Left to itself, the compiler interleaves a query's entries instead of using vectors. Vectors wider than the
+ * processor's own would be kept in memory. */
 #ifdef __x86_64__
 enum { LANES = 8 };
 #else
@@ -210,13 +211,15 @@ static bool search_block(void *context, size_t block, Arena *scratch, Error *err
          row++)
         count += start_query(job, row, screened, scratch, &queries[count]);
 
-    if (index->tree)
+    for (size_t i = 0; index->tree && i < count; i++)
+        search_box(job, &queries[i], index->tree);
+    /* Queries are often the points themselves, whose neighbours tend to be in rows near their own. Meeting
+     * those first spares measuring many others. */
+    for (size_t turn = 0; !index->tree && turn < index->tiles; turn++) {
+        const size_t tile = (block * QUERY_BLOCK / TILE + turn) % index->tiles;
         for (size_t i = 0; i < count; i++)
-            search_box(job, &queries[i], index->tree);
-    else
-        for (size_t tile = 0; tile < index->tiles; tile++)
-            for (size_t i = 0; i < count; i++)
-                search_tile(job, &queries[i], tile);
+            search_tile(job, &queries[i], tile);
+    }
 
     for (const Query *query = queries; query < queries + count; query++)
         for (Neighbour *item = query->found->items; item < query->found->items + query->found->count; item++)

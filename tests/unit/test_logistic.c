@@ -24,6 +24,22 @@ TEST(every_candidate_of_the_search_scores_as_in_scikit_learn)
         assert_near(scores[i], search.scores[i], 0.015);
 }
 
+TEST(warm_starts_leave_no_trace_on_real_data)
+{
+    const Africa africa = africa_load(arena);
+    const AfricaSearch search = africa_search(arena, "logistic");
+    Batch batch = {&africa.training, search.options, 16, .folds = {africa.folds.items, 3}};
+    const Deliveries *warm = keep_deliveries(arena, search.learner, &batch);
+    learner_refit(search.learner, &batch);
+    const Deliveries *cold = keep_deliveries(arena, search.learner, &batch);
+    learner_refit_plainly(search.learner, &batch);
+    for (size_t i = 0; i < batch.option_count * batch.folds.count; i++) {
+        const Matrix *expected = &cold->items[i].test.values;
+        for (size_t cell = 0; cell < expected->rows * expected->columns; cell++)
+            assert_near(warm->items[i].test.values.values[cell], expected->values[cell], 1e-5);
+    }
+}
+
 /* Correlated predictors, far from 0 and on scales from 0.01 to 1,000, as raw climate layers are. */
 static Examples raw_examples(Arena *arena, size_t samples, size_t columns, size_t classes)
 {
@@ -94,10 +110,30 @@ TEST(raw_predictors_converge_to_the_minimum)
 
 TEST(so_do_more_predictors_than_can_be_factored)
 {
-    for (size_t classes = 2; classes <= 3; classes++) {
-        const Examples examples = raw_examples(arena, 40, 450, classes);
-        assert_at_minimum(arena, &examples, 1, false);
-    }
+    const Examples examples = raw_examples(arena, 40, 1100, 3);
+    assert_at_minimum(arena, &examples, 1, false);
+}
+
+/* The intercept takes up any shift, but a large one hides all other directions from a careless solver. */
+TEST(shifting_the_predictors_changes_nothing)
+{
+    static const size_t widths[] = {1, 6, 20};
+    for (size_t w = 0; w < COUNT_OF(widths); w++)
+        for (size_t classes = 2; classes <= 3; classes++) {
+            const Examples near = raw_examples(arena, 150, widths[w], classes);
+            const Matrix expected =
+                fit_and_predict(arena, "{type: logistic, C: 100}", &near, &(Queries){.x = near.x}).values;
+            for (int digits = 1; digits <= 6; digits++) {
+                Examples far = near;
+                far.x = matrix_copy(arena, &near.x);
+                for (size_t i = 0; i < far.x.rows * far.x.columns; i++)
+                    far.x.values[i] += pow(10, digits);
+                const Matrix actual =
+                    fit_and_predict(arena, "{type: logistic, C: 100}", &far, &(Queries){.x = far.x}).values;
+                for (size_t i = 0; i < expected.rows * expected.columns; i++)
+                    assert_near(actual.values[i], expected.values[i], 1e-5);
+            }
+        }
 }
 
 TEST(a_fit_that_does_not_converge_says_so)
@@ -116,8 +152,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(predictions_are_those_of_scikit_learn),
         CASE(every_candidate_of_the_search_scores_as_in_scikit_learn),
+        CASE(warm_starts_leave_no_trace_on_real_data),
         CASE(raw_predictors_converge_to_the_minimum),
         CASE(so_do_more_predictors_than_can_be_factored),
+        CASE(shifting_the_predictors_changes_nothing),
         CASE(a_fit_that_does_not_converge_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,9 +17,10 @@ struct LogisticSolver {
     Rows present;      /* the classes that have samples */
     const size_t *own; /* each sample's score, or NOT_FOUND for the first of two classes, which has none */
     Hessian hessian;
-    bool warm;
-    Matrix weights, scores, residuals, step_scores;                        /* a row for each sample */
-    Matrix coefficients, step, remainder, preconditioned, direction, bent; /* and for each column of x */
+    bool warm;                                                        /* the coefficients are a solution */
+    bool prepared;                                                    /* the preconditioner has been made */
+    Matrix weights, scores, residuals, step_scores, direction_scores; /* a row for each sample */
+    Matrix coefficients, step, remainder, preconditioned, direction, bent; /* and for each term */
 };
 
 static size_t size_of(const Matrix *matrix)
@@ -40,21 +41,6 @@ static double dot(const Matrix *a, const Matrix *b)
 static void add(const Matrix *to, double scale, const Matrix *from)
 {
     vector_add(to->values, scale, from->values, size_of(to));
-}
-
-static Sparse design_of(Arena *arena, const Matrix *x, bool intercept)
-{
-    if (!intercept)
-        return sparse_from_matrix(arena, x);
-    Arena *scratch = arena_create();
-    const Matrix with_ones = matrix_unset(scratch, x->rows, x->columns + 1);
-    for (size_t i = 0; i < x->rows; i++) {
-        memcpy(matrix_row(&with_ones, i), matrix_row(x, i), x->columns * sizeof(double));
-        matrix_row(&with_ones, i)[x->columns] = 1;
-    }
-    const Sparse design = sparse_from_matrix(arena, &with_ones);
-    arena_destroy(scratch);
-    return design;
 }
 
 /* Against the rest, it is each class and its rest that are balanced. */
@@ -94,20 +80,18 @@ LogisticSolver *logistic_start(Arena *arena, const Examples *examples, LogisticF
     *solver = (LogisticSolver){form, examples->classes.count,
                                .present = rows_flagged(arena, present, examples->classes.count)};
     const bool several = solver->present.count > 2;
-    solver->hessian =
-        (Hessian){design_of(arena, &examples->x, form.intercept), examples->x.columns,
-                  several ? solver->present.count : 1, .multinomial = several && !form.one_against_rest};
-    hessian_start(arena, &solver->hessian);
+    solver->hessian = hessian_new(arena, &examples->x, form.intercept, several && !form.one_against_rest,
+                                  several ? solver->present.count : 1);
 
     const size_t width = solver->hessian.chances.columns;
-    Matrix *const of_samples[] = {&solver->weights, &solver->scores, &solver->residuals,
-                                  &solver->step_scores};
+    Matrix *const of_samples[] = {&solver->weights, &solver->scores, &solver->residuals, &solver->step_scores,
+                                  &solver->direction_scores};
     for (size_t i = 0; i < COUNT_OF(of_samples); i++)
         *of_samples[i] = matrix_zeroed(arena, examples->x.rows, width);
     Matrix *const of_columns[] = {&solver->coefficients,   &solver->step,      &solver->remainder,
                                   &solver->preconditioned, &solver->direction, &solver->bent};
     for (size_t i = 0; i < COUNT_OF(of_columns); i++)
-        *of_columns[i] = matrix_zeroed(arena, solver->hessian.x.columns, width);
+        *of_columns[i] = matrix_zeroed(arena, solver->hessian.terms, width);
     assign_samples(arena, solver, examples, totals);
     return solver;
 }
@@ -152,9 +136,9 @@ static double loss_at(const LogisticSolver *solver, double share)
 {
     const Hessian *hessian = &solver->hessian;
     double loss = 0;
-    for (size_t i = 0; i < hessian->penalised * solver->step.columns; i++)
+    for (size_t i = 0; i < hessian->x.columns * solver->step.columns; i++)
         loss += hessian->ridge / 2 * pow(solver->coefficients.values[i] + share * solver->step.values[i], 2);
-    double *scores = hessian->changes.values;
+    double *scores = hessian->room;
     for (size_t i = 0; i < hessian->x.rows; i++) {
         const double *weights = matrix_row(&solver->weights, i);
         double largest = -INFINITY, sum = 0;
@@ -181,6 +165,7 @@ static bool find_step(LogisticSolver *solver, double share)
     Hessian *hessian = &solver->hessian;
     hessian_gradient(hessian, &solver->residuals, &solver->coefficients, &solver->remainder);
     clear(&solver->step);
+    clear(&solver->step_scores);
     double size = 0, goal = 0;
     for (size_t turn = 0; turn < 50 + 2 * hessian->x.columns; turn++) {
         hessian_precondition(hessian, &solver->remainder, &solver->preconditioned);
@@ -194,22 +179,30 @@ static bool find_step(LogisticSolver *solver, double share)
             add(&solver->preconditioned, size / before, &solver->direction);
         memcpy(solver->direction.values, solver->preconditioned.values,
                size_of(&solver->direction) * sizeof(double));
-        hessian_multiply(hessian, &solver->direction, &solver->bent);
+        hessian_multiply(hessian, &solver->direction, &solver->direction_scores, &solver->bent);
         const double length = size / dot(&solver->direction, &solver->bent);
         if (!(length > 0 && length < INFINITY))
             return false;
         add(&solver->step, -length, &solver->direction);
+        add(&solver->step_scores, -length, &solver->direction_scores);
         add(&solver->remainder, -length, &solver->bent);
     }
     return false;
 }
 
-static double largest_size(const Matrix *matrix)
+/* Sizes sort as their bits do, with NAN last, and the compiler can vectorise that. */
+VECTORIZED static double largest_size(const Matrix *matrix)
 {
-    double largest = 0;
-    for (size_t i = 0; i < size_of(matrix); i++)
-        largest = fabs(matrix->values[i]) > largest ? fabs(matrix->values[i]) : largest;
-    return largest;
+    int64_t largest = 0;
+    for (size_t i = 0; i < size_of(matrix); i++) {
+        int64_t bits;
+        memcpy(&bits, &matrix->values[i], sizeof bits);
+        bits &= INT64_MAX;
+        largest = bits > largest ? bits : largest;
+    }
+    double size;
+    memcpy(&size, &largest, sizeof size);
+    return size;
 }
 
 /* Halves a step until it lowers the loss. */
@@ -226,21 +219,27 @@ static double share_to_take(const LogisticSolver *solver, double change)
 
 static bool descend(LogisticSolver *solver, size_t most_steps)
 {
-    design_multiply(&solver->hessian.x, &solver->coefficients, &solver->scores);
+    hessian_scores(&solver->hessian, &solver->coefficients, &solver->scores);
     double change = INFINITY;
     for (size_t steps = 0; steps < most_steps; steps++) {
         differentiate(solver);
-        hessian_refresh(&solver->hessian);
-        /* Accuracy is wasted while the quadratic model is still poor. */
-        const bool found = find_step(solver, change > 0.1 ? 0.2 : 0.03);
-        design_multiply(&solver->hessian.x, &solver->step, &solver->step_scores);
+        if (solver->prepared)
+            hessian_refresh(&solver->hessian);
+        else
+            hessian_restart(&solver->hessian);
+        solver->prepared = true;
+        /* Accuracy is wasted while the quadratic model is still poor. But under a mere diagonal, a rough step
+         * may be small only because it has missed the flat directions. */
+        const bool careful = change < LEAST_CHANGE;
+        const bool found = find_step(solver, careful ? 1e-4 : change > 0.1 ? 0.2 : 0.03);
+
         change = largest_size(&solver->step_scores);
         if (!isfinite(change))
             return false;
         const double share = share_to_take(solver, change);
         add(&solver->coefficients, share, &solver->step);
         add(&solver->scores, share, &solver->step_scores);
-        if (found && change < LEAST_CHANGE)
+        if (found && change < LEAST_CHANGE && (careful || solver->hessian.whole))
             return true;
     }
     return false;
@@ -254,22 +253,22 @@ bool logistic_solve(LogisticSolver *solver, double cost, size_t most_steps)
     if (solver->warm && descend(solver, most_steps))
         return true;
     clear(&solver->coefficients);
-    solver->hessian.products = INFINITY;
+    solver->prepared = false;
     return solver->warm = descend(solver, most_steps);
 }
 
 const LinearModel *logistic_model(Arena *arena, const LogisticSolver *solver)
 {
     const Hessian *hessian = &solver->hessian;
-    LinearModel *model = linear_new(arena, solver->classes, hessian->penalised);
+    LinearModel *model = linear_new(arena, solver->classes, hessian->x.columns);
     model->one_against_rest = hessian->scores > 1 && !hessian->multinomial;
     model->intercepts[solver->present.items[0]] = 0;
     for (size_t s = 0; s < hessian->scores; s++) {
         const size_t c = solver->present.items[solver->present.count - hessian->scores + s];
-        for (size_t j = 0; j < hessian->penalised; j++)
+        for (size_t j = 0; j < hessian->x.columns; j++)
             matrix_row(&model->slopes, c)[j] = matrix_row(&solver->coefficients, j)[s];
         model->intercepts[c] =
-            solver->form.intercept ? matrix_row(&solver->coefficients, hessian->penalised)[s] : 0;
+            solver->form.intercept ? matrix_row(&solver->coefficients, hessian->x.columns)[s] : 0;
     }
     return model;
 }
