@@ -9,6 +9,12 @@ enum { TAXA = 10, CLASSES = 3 };
 
 static const double ROUNDING = 1e-9;
 
+static const Row rows[] = {
+#define TRY(...) {.settings = __VA_ARGS__},
+#include "tests/unit/learner_settings.def"
+#undef TRY
+};
+
 void trial_fail(const Trial *trial, const char *format, ...)
 {
     char message[2048];
@@ -78,6 +84,14 @@ Examples with_whole_weights(Arena *arena, const Examples *examples)
     return weighted;
 }
 
+Rows rows_of_class(Arena *arena, const Examples *examples, double wanted, bool is)
+{
+    bool *flags = NEW(arena, bool, examples->x.rows);
+    for (size_t i = 0; i < examples->x.rows; i++)
+        flags[i] = (examples->y[i] == wanted) == is;
+    return rows_flagged(arena, flags, examples->x.rows);
+}
+
 static void add_trial(Arena *arena, Trials *trials, Row row, TargetType type)
 {
     Trial trial = {text_format(arena, "%s for %s", row.settings, target_type_names[type]), row,
@@ -97,7 +111,7 @@ static void add_trial(Arena *arena, Trials *trials, Row row, TargetType type)
     PUSH(arena, trials, trial);
 }
 
-Trials trials_list(Arena *arena, const Row *rows, size_t count)
+Trials trials_list(Arena *arena)
 {
     const char *only = getenv("LEARNER");
     Trials trials = {0};
@@ -106,7 +120,7 @@ Trials trials_list(Arena *arena, const Row *rows, size_t count)
             continue;
         VECTOR(Row) own = {0};
         bool has_defaults = false;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < COUNT_OF(rows); i++)
             if (learner_from(arena, rows[i].settings).spec == *spec) {
                 PUSH(arena, &own, rows[i]);
                 has_defaults |= rows[i].for_defaults;

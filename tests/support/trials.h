@@ -33,7 +33,7 @@ typedef struct {
 /* Those of one learner and type of target are consecutive. */
 typedef VECTOR(Trial) Trials;
 
-Trials trials_list(Arena *arena, const Row *rows, size_t count);
+Trials trials_list(Arena *arena);
 
 /* Samples along a gradient that the classes `a`, `b` and `c` divide, with gaps between them; `c` is presence.
  * The taxa `t1` to `t9` peak along it in turn, three in each class, and `t10` occurs in the first sample
@@ -42,6 +42,9 @@ Trials trials_list(Arena *arena, const Row *rows, size_t count);
 Examples trial_examples(Arena *arena, const Trial *trial, size_t samples, bool noisy, uint64_t seed);
 /* The same, with whole weights from 1 to 3. */
 Examples with_whole_weights(Arena *arena, const Examples *examples);
+
+/* The rows that are, or are not, of that class. */
+Rows rows_of_class(Arena *arena, const Examples *examples, double wanted, bool is);
 
 /* Fails the test, naming the trial. */
 #define REQUIRE(trial, condition, ...) \

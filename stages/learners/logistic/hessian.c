@@ -34,7 +34,7 @@ typedef struct {
 
 ALWAYS_INLINE Sample sample_of(const Hessian *hessian, size_t row)
 {
-    if (hessian->every)
+    if (!hessian->cells.starts)
         return (Sample){hessian->x.columns, hessian->every, matrix_row(&hessian->x, row),
                         hessian->x.columns >= LONG_ROW};
     const size_t start = hessian->cells.starts[row];
