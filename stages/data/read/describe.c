@@ -16,9 +16,17 @@ static Names cells_of(const Draft *draft, const Field *field)
 
 typedef struct {
     size_t numbers, others;
+    size_t marks, dashes; /* among the others */
     size_t first_other;
     double least, most;
 } Census;
+
+/* Among numbers these can only mean a gap, though among counts they might mean 0. */
+static bool is_dash(const char *cell)
+{
+    return cell[strspn(cell, "-?.")] == '\0' || strcmp(cell, "\u2013") == 0 || strcasecmp(cell, "na") == 0 ||
+           strcasecmp(cell, "nd") == 0;
+}
 
 static Census take_census(const Draft *draft, const Field *field)
 {
@@ -28,6 +36,8 @@ static Census take_census(const Draft *draft, const Field *field)
         const CellKind kind = cell_read(&draft->frame->notation, field->cells[row], &value);
         if (kind > CELL_MISSING && census.others++ == 0)
             census.first_other = row;
+        census.marks += kind == CELL_MARK;
+        census.dashes += kind > CELL_MISSING && is_dash(field->cells[row]);
         if (kind == CELL_NUMBER && !is_missing_code(&draft->frame->notation, value)) {
             census.numbers++;
             census.least = value < census.least ? value : census.least;
@@ -42,8 +52,13 @@ static const Field *field_with_numbers(const Draft *draft, Meaning meaning)
     for (const Field *field = draft->fields.items; field < draft->fields.items + draft->fields.count; field++)
         if (field->meaning == meaning) {
             const Census census = take_census(draft, field);
-            if (census.numbers > census.others)
+            if (census.numbers + census.marks > census.others - census.marks)
                 return field;
+            if (census.others > 0 && meaning != MEANS_X && meaning != MEANS_Y)
+                note_warning(
+                    draft->notes,
+                    "'%s' holds text such as '%s', not plain numbers, so it is kept only as a label.",
+                    field->name, field->cells[census.first_other]);
         }
     return NULL;
 }
@@ -52,6 +67,22 @@ static bool is_within(const Draft *draft, const Field *field, double limit)
 {
     const Census census = take_census(draft, field);
     return census.least >= -limit && census.most <= limit;
+}
+
+static void clear_dashes(const Draft *draft, const Field *field)
+{
+    size_t row = 0;
+    while (row < draft->rows &&
+           (!*field->cells[row] || text_equal(field->cells[row], "NA") || !is_dash(field->cells[row])))
+        row++;
+    const Census census = row < draft->rows ? take_census(draft, field) : (Census){0};
+    if (census.numbers == 0 || census.dashes == 0 || census.dashes < census.others)
+        return;
+    note(draft->notes, "Read '%s' under '%s' as missing, in %s%s.", field->cells[row], field->name,
+         draft_sample(draft, row),
+         census.dashes > 1 ? text_format(draft->arena, " and %zu more", census.dashes - 1) : "");
+    for (; row < draft->rows; row++)
+        field->cells[row] = is_dash(field->cells[row]) ? "" : field->cells[row];
 }
 
 static void recognise_roles(const Draft *draft, const Field *roles[ROLE_COUNT])
@@ -109,9 +140,11 @@ static Column make_column(const Draft *draft, const Field *field, bool has_role)
                              : cells_to_column(draft->result, notation, field->name, cells_of(draft, field));
     if (column.texts) {
         const Census census = take_census(draft, field);
-        if (census.others > 0 && census.numbers >= 4 * census.others && field->meaning > MEANS_DETAIL)
+        const bool numeric =
+            field->meaning == MEANS_ENVIRONMENT ? census.numbers > 0 : census.numbers >= 4 * census.others;
+        if (census.others > 0 && numeric && field->meaning > MEANS_DETAIL)
             note_warning(draft->notes,
-                         "'%s' is mostly numbers, but is read as text because %s has '%s'; if that "
+                         "'%s' holds numbers, but is read as text because %s has '%s'; if that "
                          "marks a gap, list it under 'missing'.",
                          field->name, draft_sample(draft, census.first_other),
                          field->cells[census.first_other]);
@@ -196,7 +229,8 @@ static const char *claim_name(const Draft *draft, Index *taken, const char *name
         unique = text_format(draft->result, "%s_%zu", stem, number);
     index_add(taken, unique, 0);
     if (unique != stem)
-        note(draft->notes, "A column called '%s' is kept as '%s', since that name is taken.", stem, unique);
+        note_warning(draft->notes, "A column called '%s' is kept as '%s', since that name is taken.", stem,
+                     unique);
     return unique;
 }
 
@@ -216,6 +250,8 @@ bool draft_describe(Draft *draft, Dataset *data, Error *err)
 {
     if (draft->fields.count > 1)
         qsort(draft->fields.items, draft->fields.count, sizeof(Field), compare_places);
+    for (size_t i = 0; i < draft->fields.count; i++)
+        clear_dashes(draft, &draft->fields.items[i]);
     const Field *roles[ROLE_COUNT];
     if (!find_roles(draft, roles, err))
         return false;

@@ -57,13 +57,15 @@ typedef struct {
 enum { FAULTS_LISTED = 10 };
 
 /* Layouts. */
-bool layout_find(Arena *arena, const Frame *frame, const ReadOptions *options, Layout *out, Error *err);
+/* It may settle the meanings of a long table's columns. */
+bool layout_find(Arena *arena, Frame *frame, const ReadOptions *options, Layout *out, Error *err);
 bool transposed_turn(Arena *arena, const Frame *frame, const ReadOptions *options, Notes *notes, Frame *out,
                      Error *err);
 bool wide_read(Draft *draft, Error *err);
 bool long_read(Draft *draft, Error *err);
 
 /* Steps. */
+void draft_drop_total_row(Draft *draft);
 bool draft_name_samples(Draft *draft, Error *err);
 bool draft_check_cells(Draft *draft, Error *err);
 bool draft_tidy_taxa(Draft *draft, Error *err);

@@ -30,7 +30,8 @@ static bool is_tilia_header(Record record)
     return strcasecmp(record_cell(record, 0), "Code") == 0 && strcasecmp(record_cell(record, 1), "Name") == 0;
 }
 
-/* The first row that fills over half the table's width, unless it only groups the names in the row below. */
+/* The first row that fills over half the table's width, unless it has gaps and a fuller row of names follows.
+ */
 static size_t find_header(const Notation *notation, const Record *records, size_t count)
 {
     size_t sampled = 0, most = 0, width = 0, last_numbers = 0;
@@ -47,10 +48,15 @@ static size_t find_header(const Notation *notation, const Record *records, size_
     size_t header = 0;
     while (2 * record_filled(records[header]) <= most)
         header++;
-    for (; header + 1 < last_numbers; header++) {
-        const Shape next = shape_of(notation, records[header + 1], width);
-        if (next.numbers > 0 || next.gaps >= shape_of(notation, records[header], width).gaps)
-            break;
+    size_t fullest = 0, gaps = shape_of(notation, records[header], width).gaps;
+    for (size_t row = header + 1; row < last_numbers && gaps > 0; row++) {
+        const Shape shape = shape_of(notation, records[row], width);
+        if (shape.numbers == 0 && shape.gaps < gaps && shape.filled > fullest) {
+            header = row;
+            gaps = shape.gaps;
+        } else if (shape.filled > fullest) {
+            fullest = shape.filled;
+        }
     }
     return header;
 }
@@ -99,7 +105,8 @@ static bool check_width(const Frame *frame, Record row, size_t written, Error *e
         return true;
     return fail(err, "%s %u has %u field%s and the header %zu; %s", frame->row_word, row.line, row.count,
                 plural(row.count), written,
-                row.count < written
+                row.count == 1 ? "complete it or, if it is a remark, remove it or start it with #"
+                : row.count < written
                     ? "a cell may have been deleted, shifting the rest: restore it"
                     : "remove the extra cell, or put quotes around text that holds a separator");
 }
@@ -137,26 +144,35 @@ static void name_columns(Arena *arena, Record header, Frame *frame)
     frame->header = (Names){names, width};
 }
 
+/* "cm" of "(cm)"; "" for a cell that stands for no unit; NULL for anything else. */
+static const char *unit_in(Arena *arena, const char *cell)
+{
+    const bool bracketed = *cell == '(' || *cell == '[';
+    const char *unit = text_slice(arena, cell + bracketed, strcspn(cell + bracketed, ")]"));
+    if (names_find(names_from(WORDS("", "-", "unit", "units", "Unit", "Units")), unit) != NOT_FOUND)
+        return "";
+    const Names known =
+        names_from(WORDS("cm", "m", "mm", "%", "#", "count", "counts", "n", "ka", "yr", "deg", "degrees"));
+    const bool is_unit = bracketed || strstr(unit, "BP") || text_starts_with(unit, "°") ||
+                         names_find(known, unit) != NOT_FOUND;
+    return is_unit && !strpbrk(unit, "0123456789") ? unit : NULL;
+}
+
 /* Units under the names, as in "depth" over "cm", are joined to them. */
 static void join_units_row(Arena *arena, Frame *frame)
 {
     if (frame->row_count < 2)
         return;
-    const Names cells = record_cells(arena, frame->rows[0], frame->header.count);
-    const char **names = COPY(arena, const char *, frame->header.items, cells.count);
-    for (size_t i = 0; i < cells.count; i++) {
-        const char *unit = cells.items[i] + strspn(cells.items[i], "([");
-        unit = text_slice(arena, unit, strcspn(unit, ")]"));
-        if (!*unit)
-            continue;
+    const size_t width = frame->header.count;
+    const Names cells = record_cells(arena, frame->rows[0], width),
+                below = record_cells(arena, frame->rows[1], width);
+    const char **names = COPY(arena, const char *, frame->header.items, width);
+    for (size_t i = 0; i < width; i++) {
+        const char *unit = unit_in(arena, cells.items[i]);
         double value;
-        const bool known =
-            strstr(unit, "BP") ||
-            names_find(names_from(WORDS("cm", "m", "mm", "%", "#", "count", "counts", "n", "ka", "yr", "°C")),
-                       unit) != NOT_FOUND;
-        if (!known || cell_read(&frame->notation, record_cell(frame->rows[1], i), &value) == CELL_WORD)
+        if (!unit || (*unit && cell_read(&frame->notation, below.items[i], &value) == CELL_WORD))
             return;
-        names[i] = text_format(arena, "%s [%s]", names[i], unit);
+        names[i] = *unit ? text_format(arena, "%s [%s]", names[i], unit) : names[i];
     }
     frame->header.items = names;
     frame->rows++;
@@ -201,8 +217,10 @@ bool frame_find(Arena *arena, const Sheet *sheet, const FormatOptions *options, 
     for (size_t row = 0; row < header && !is_tilia_header(records[header]); row++)
         PUSH(arena, &skipped, quote_row(arena, sheet, records[row]));
     out->header_line = records[header].line;
-    out->above = header > 0 && records[header - 1].line + 1 == out->header_line ? records[header - 1]
-                                                                                : (Record){"", 0, 0};
+    out->above =
+        header > 0 && (records[header - 1].line + 1 == out->header_line || is_tilia_header(records[header]))
+            ? records[header - 1]
+            : (Record){"", 0, 0};
     drop_left_margin(records + header, count - header, &out->above);
 
     Record *rows = records + header + 1;

@@ -92,7 +92,8 @@ bool draft_set_ids(Draft *draft, Key key, Error *err)
     if (repeat != NOT_FOUND)
         return fail(err,
                     "sample '%s' appears twice, in %ss %u and %u; rename or remove one, or set 'id' to the "
-                    "column or columns that tell samples apart, or to 'row'",
+                    "column or columns that tell samples apart, or to 'row' (if each row is one taxon's, set "
+                    "'layout: long')",
                     key_text(draft->arena, draft->fields.items, key, repeat), word, draft->lines[earlier],
                     draft->lines[repeat]);
     draft->ids = NEW(draft->result, const char *, draft->rows);

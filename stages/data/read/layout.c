@@ -44,26 +44,81 @@ static bool is_long(const Frame *frame)
     return names && count_of(frame, MEANS_VALUE) > 0 && keyed && count_of(frame, MEANS_ORGANISM) == 0;
 }
 
-static bool has_repeats(Names cells)
+static size_t count_repeats(Names cells)
 {
     size_t repeats = 0;
     for (size_t i = 0; i < cells.count; i++)
         repeats += *cells.items[i] && names_find(cells, cells.items[i]) != i;
-    return 2 * repeats >= cells.count;
+    return repeats;
+}
+
+static bool names_organisms(Arena *arena, Names cells)
+{
+    const size_t organisms = meaning_count(names_meanings(arena, cells), cells.count, MEANS_ORGANISM);
+    return organisms >= 2 && 10 * organisms >= cells.count;
+}
+
+/* A narrow table in which samples repeat may call its taxa and values anything. */
+static void recognise_by_content(Arena *arena, Frame *frame)
+{
+    const size_t width = frame->header.count;
+    if (width < 3 || width > 6 || count_of(frame, MEANS_ORGANISM) > 0 || count_of(frame, MEANS_UNKNOWN) > 3 ||
+        frame->meanings[0] == MEANS_TAXON_NAME || count_repeats(leading_cells(arena, frame, 0)) == 0)
+        return;
+    Meaning *meanings = COPY(arena, Meaning, frame->meanings, width);
+    size_t names = meaning_find(meanings, width, MEANS_TAXON_NAME),
+           values = meaning_find(meanings, width, MEANS_VALUE);
+    size_t numeric = 0, last_numeric = 0;
+    for (size_t i = 1; i < width; i++) {
+        const Names cells = leading_cells(arena, frame, i);
+        if (names == NOT_FOUND && meanings[i] >= MEANS_TAXON_DETAIL && names_organisms(arena, cells))
+            names = i;
+        if (meanings[i] == MEANS_UNKNOWN && 2 * count_numbers(frame, cells) > cells.count) {
+            numeric++;
+            last_numeric = i;
+        }
+    }
+    values = values == NOT_FOUND && numeric == 1 && meanings[0] <= MEANS_RECORD ? last_numeric : values;
+    if (names == NOT_FOUND || values == NOT_FOUND)
+        return;
+    meanings[names] = MEANS_TAXON_NAME;
+    meanings[values] = MEANS_VALUE;
+    frame->meanings = meanings;
+}
+
+/* "Eunotia incisa" or "G. ruber". */
+static bool is_binomial(const char *name)
+{
+    static const char lower[] = "abcdefghijklmnopqrstuvwxyz";
+    const char *rest = *name >= 'A' && *name <= 'Z' ? name + 1 + strspn(name + 1, lower) : "";
+    return strspn(rest, ". _") > 0 && strspn(rest + strspn(rest, ". _"), lower) > 3 &&
+           !strpbrk(name, "0123456789");
+}
+
+/* Species down the side, and codes or numbers along the top. */
+static bool has_binomials_by_codes(const Frame *frame, Names labels)
+{
+    size_t binomials = 0, codes = 0;
+    for (size_t i = 0; i < labels.count; i++)
+        binomials += is_binomial(labels.items[i]);
+    for (size_t i = 0; i < frame->header.count; i++)
+        codes += strpbrk(frame->header.items[i], "0123456789") != NULL;
+    return 2 * binomials > labels.count && 2 * codes > frame->header.count;
 }
 
 static bool labels_are_variables(Arena *arena, const Frame *frame, size_t column)
 {
     const Names labels = leading_cells(arena, frame, column);
     const Meaning *meanings = names_meanings(arena, labels);
-    if (has_repeats(labels))
+    if (2 * count_repeats(labels) >= labels.count)
         return false;
     /* A row of depths or ages says so wherever it is; so do the names of taxa, or a heading such as "Taxon".
      */
-    const size_t organisms = meaning_count(meanings, labels.count, MEANS_ORGANISM);
+
     const size_t details =
         meaning_count(meanings, labels.count, MEANS_DEPTH) + meaning_count(meanings, labels.count, MEANS_AGE);
-    return details > 0 || (organisms >= 2 && 10 * organisms >= labels.count) ||
+    return details > 0 || names_organisms(arena, labels) ||
+           (frame->meanings[column] > MEANS_RECORD && has_binomials_by_codes(frame, labels)) ||
            (frame->meanings[column] == MEANS_TAXON_NAME && frame->header.count > column + 2);
 }
 
@@ -81,7 +136,7 @@ static bool is_transposed(Arena *arena, const Frame *frame)
             frame->meanings[i] == MEANS_VALUE ||
             (frame->meanings[i] == MEANS_DETAIL && !strpbrk(frame->header.items[i], "0123456789")))
             return false;
-    const Names last = leading_cells(arena, frame, width - 1);
+    const Names last = leading_cells(arena, frame, width > 3 ? width - 2 : width - 1);
     size_t words = 0;
     for (size_t row = 0; row < last.count; row++) {
         double value;
@@ -112,8 +167,10 @@ static bool settings_name_header(Arena *arena, const Frame *frame, const ReadOpt
             frame->meanings[column] > MEANS_AGE);
 }
 
-bool layout_find(Arena *arena, const Frame *frame, const ReadOptions *options, Layout *out, Error *err)
+bool layout_find(Arena *arena, Frame *frame, const ReadOptions *options, Layout *out, Error *err)
 {
+    if (options->layout == UNSET_CHOICE || options->layout == LAYOUT_LONG)
+        recognise_by_content(arena, frame);
     const Selection *taxa = &options->taxa;
     if (options->layout != UNSET_CHOICE)
         *out = (Layout)options->layout;
@@ -125,6 +182,12 @@ bool layout_find(Arena *arena, const Frame *frame, const ReadOptions *options, L
                                                                                            : LAYOUT_WIDE;
     if (options->layout != UNSET_CHOICE || *out != LAYOUT_WIDE || taxa->given)
         return true;
+    const size_t ids = meaning_find(frame->meanings, frame->header.count, MEANS_SAMPLE_NAME);
+    if (ids != NOT_FOUND && count_of(frame, MEANS_ORGANISM) == 0 && labels_are_variables(arena, frame, ids))
+        return fail(err,
+                    "the samples under '%s' are named like taxa; set 'layout: transposed' if each row is a "
+                    "taxon, or else 'layout: wide'",
+                    frame->header.items[ids]);
     const size_t numbers = count_numbers(frame, frame->header);
     if (2 * numbers <= frame->header.count || frame->meanings[0] <= MEANS_SAMPLE_ID)
         return true;

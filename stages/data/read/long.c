@@ -57,12 +57,16 @@ static bool is_blank(const char *cell)
  * two, and sets `row` to the second. */
 static const char **cells_by_sample(const Pivot *pivot, size_t column, size_t *row)
 {
+    const Notation *notation = &pivot->draft->frame->notation;
     const char **cells = NEW(pivot->draft->arena, const char *, pivot->samples.first_rows.count);
     for (*row = 0; *row < pivot->rows; ++*row) {
         const char **known = &cells[pivot->samples.of_row[*row]], *cell = pivot->columns[column].cells[*row];
-        if (!*known || is_blank(*known))
+        if (*known && strcmp(*known, cell) == 0)
+            continue;
+        double old, new;
+        if (!*known || cell_read(notation, *known, &old) == CELL_MISSING)
             *known = cell;
-        else if (strcmp(*known, cell) != 0 && !is_blank(cell))
+        else if (cell_read(notation, cell, &new) != CELL_MISSING && old != new)
             return NULL;
     }
     return cells;
@@ -257,6 +261,8 @@ static void fill(const Pivot *pivot)
 {
     Draft *draft = pivot->draft;
     draft->values = matrix_zeroed(draft->result, draft->rows, draft->taxa.count);
+    /* Leaving rows out is this table's way of writing zeros, unless it has every pair. */
+    draft->writes_zeros = pivot->rows < draft->rows * draft->taxa.count;
     for (size_t row = 0; row < pivot->rows; row++) {
         if (!pivot->names[row])
             continue;

@@ -109,6 +109,7 @@ static bool hash_source(const Draft *draft, const char *path, Hash *out, Error *
 
 static bool finish_draft(Draft *draft, const char *path, Dataset *out, Error *err)
 {
+    draft_drop_total_row(draft);
     if (!draft_name_samples(draft, err) || !draft_check_cells(draft, err) || !draft_tidy_taxa(draft, err))
         return false;
     draft_drop_sums(draft);

@@ -28,11 +28,16 @@ static void note_total_columns(const Draft *draft)
                                                : "is named as a total, though it differs from the row sum");
 }
 
+static double blank_as_zero(double value)
+{
+    return isnan(value) ? 0 : value;
+}
+
 static double column_sum(const Draft *draft, size_t taxon, size_t rows)
 {
     double sum = 0;
     for (size_t row = 0; row < rows; row++)
-        sum += matrix_row(&draft->values, row)[taxon];
+        sum += blank_as_zero(matrix_row(&draft->values, row)[taxon]);
     return sum;
 }
 
@@ -45,7 +50,7 @@ static bool equals_column_sums(const Draft *draft, Record row)
             column++;
         double total;
         cell_read(&frame->notation, cells.items[column], &total);
-        if (!agree(isnan(total) ? 0 : total, column_sum(draft, i, draft->rows)))
+        if (!agree(blank_as_zero(total), column_sum(draft, i, draft->rows)))
             return false;
     }
     return true;
@@ -68,15 +73,15 @@ static void note_total_rows(const Draft *draft)
     }
 }
 
-/* Whatever its label. */
-static void drop_last_row_if_total(Draft *draft)
+/* The last row, whatever its label. */
+void draft_drop_total_row(Draft *draft)
 {
     const size_t last = draft->rows - 1;
-    if (draft->rows < 4 || draft->taxa.count < 4)
+    if (draft->rows < 4 || draft->taxa.count < 4 || draft->predictors || draft->fault_count > 0)
         return;
     size_t evidence = 0;
     for (size_t i = 0; i < draft->taxa.count; i++) {
-        const double total = matrix_row(&draft->values, last)[i];
+        const double total = blank_as_zero(matrix_row(&draft->values, last)[i]);
         if (!agree(total, column_sum(draft, i, last)))
             return;
         evidence += total > 0;
@@ -203,7 +208,7 @@ void draft_drop_sums(Draft *draft)
     note_total_rows(draft);
     if (draft->predictors || draft->taxa.count == 0)
         return;
-    drop_last_row_if_total(draft);
+
     drop_named_sums(draft);
     find_unnamed_sums(draft);
     note_total_columns(draft);

@@ -26,9 +26,9 @@ static bool is_wordy(const Frame *frame, size_t column)
     for (size_t row = 0; row < frame->row_count; row++) {
         double value;
         const char *cell = record_cell(frame->rows[row], column);
-        const bool word = cell_read(&frame->notation, cell, &value) == CELL_WORD;
-        words += word;
-        others += !word;
+        const CellKind kind = cell_read(&frame->notation, cell, &value);
+        words += kind == CELL_WORD;
+        others += kind == CELL_NUMBER || kind == CELL_MARK;
     }
     return words > others;
 }
@@ -54,19 +54,24 @@ static void find_labels(Turning *turning)
     size_t first_wordy = NOT_FOUND;
     for (size_t i = 0, leading = 1; i < frame->header.count; i++) {
         const Meaning meaning = frame->meanings[i];
-        const bool wordy = leading && is_wordy(frame, i);
+        /* Remarks may follow the samples. */
+        const bool wordy =
+            (leading || (i + 1 == frame->header.count && !strpbrk(frame->header.items[i], "0123456789"))) &&
+            is_wordy(frame, i);
         turning->is_label[i] =
-            i == 0 || wordy ||
+            (i == 0 && frame->meanings[frame->header.count - 1] != MEANS_SAMPLE_NAME) || wordy ||
             (meaning >= MEANS_ACCEPTED_NAME && meaning <= MEANS_TAXON_DETAIL && meaning != MEANS_VALUE);
         leading = leading && turning->is_label[i];
         if (wordy && first_wordy == NOT_FOUND && meaning != MEANS_GROUP)
             first_wordy = i;
     }
+    first_wordy = first_wordy == NOT_FOUND ? 0 : first_wordy;
+    turning->is_label[first_wordy] = true;
     turning->labels = frame_columns(turning->arena, frame, turning->is_label);
     turning->codes = label_called(turning, "code");
     const char **choices[] = {label_column(turning, MEANS_ACCEPTED_NAME),
                               label_column(turning, MEANS_TAXON_NAME), label_called(turning, "name"),
-                              turning->labels[first_wordy == NOT_FOUND ? 0 : first_wordy]};
+                              turning->labels[first_wordy]};
     for (size_t i = 0; !turning->names && i < COUNT_OF(choices); i++)
         turning->names = choices[i];
 }

@@ -41,9 +41,33 @@ static size_t count_negative_columns(const Draft *draft)
     return count;
 }
 
-/* Tells an assemblage from a table of climate or other measurements whose names are not known. */
+static size_t count_absences(const Draft *draft)
+{
+    size_t absences = 0;
+    for (size_t i = 0; i < draft->rows * draft->taxa.count; i++)
+        absences += draft->values.values[i] == 0 || isnan(draft->values.values[i]);
+    return absences;
+}
+
+/* Many values have decimals, other than the halves in which broken grains are counted, and yet the rows do
+ * not add up as shares would. */
+static bool is_measured(const Draft *draft)
+{
+    size_t fractions = 0, whole_rows = 0;
+    for (size_t row = 0; row < draft->rows; row++) {
+        const double sum = matrix_row_sum(&draft->values, row);
+        whole_rows += fabs(sum - 100) <= 2 || fabs(sum - 1) <= 0.02;
+        for (size_t i = 0; i < draft->taxa.count; i++)
+            fractions += fmod(matrix_row(&draft->values, row)[i], 0.5) > 0;
+    }
+    return 2 * whole_rows <= draft->rows && 6 * fractions >= draft->rows * draft->taxa.count;
+}
+
+/* Tells an assemblage from a table of climate or other measurements whose names are not known. The mark of an
+ * assemblage is its zeros. */
 static bool is_assemblage(const Draft *draft)
 {
+    enum { MOST_MEASUREMENTS = 30 };
     const size_t count = draft->taxa.count;
     size_t measurements = 0;
     for (size_t i = 0; i < count; i++)
@@ -51,7 +75,9 @@ static bool is_assemblage(const Draft *draft)
             return true;
     for (size_t i = 0; i < draft->fields.count; i++)
         measurements += draft->fields.items[i].meaning == MEANS_ENVIRONMENT;
-    if (count < 2 || 5 * count_negative_columns(draft) >= count)
+    if (count < 2 || 5 * count_negative_columns(draft) >= count ||
+        (count <= MOST_MEASUREMENTS && 20 * count_absences(draft) < draft->rows * count &&
+         is_measured(draft)))
         return false;
     return measurements == 0 || count > 2 * measurements || (draft->writes_zeros && count > measurements);
 }
@@ -77,11 +103,10 @@ static bool refuse_value(const Draft *draft, size_t row, size_t taxon, Error *er
     const double value = matrix_row(&draft->values, row)[taxon];
     const char *sample = draft_sample(draft, row), *name = draft->taxa.items[taxon].name;
     if (isnan(value))
-        return fail(
-            err,
-            "%s has a blank or missing value for %s, though the file writes its zeros; fill it in, or "
-            "set 'blanks: zero' if none were found",
-            sample, name);
+        return fail(err,
+                    "%s has no value for %s, and this file does not use blanks for its zeros; fill it in, or "
+                    "set 'blanks: zero' if none were found",
+                    sample, name);
     const char *text = number_text(draft->arena, value);
     if (is_missing_code(&draft->frame->notation, value))
         return fail(

@@ -30,7 +30,8 @@ static const char *const patterns[MEANS_UNKNOWN] = {
         "(taxon|taxa|species|variable|var|scientific|pollen) ?name|taxon|taxa|species|variable|"
         "pollen (type|taxon)",
     [MEANS_ORIGINAL_NAME] = "original ?(var|taxon)? ?name",
-    [MEANS_VALUE] = "counts?|values?|abundance|percent|percentage|proportion|n|nisp|cover|freq",
+    [MEANS_VALUE] = "counts?|values?|abundance|percent|percentage|proportion|n|nisp|cover|freq|grains|"
+                    "individuals|number|rel(ative)? ?abund(ance)?",
     [MEANS_GROUP] = "(ecological|ecol|eco)? ?group ?(id)?",
     [MEANS_ELEMENT] = "element",
     [MEANS_CONTEXT] = "context",

@@ -1,4 +1,5 @@
 /* A sample in each row: deciding which columns are taxa, and reading them. */
+#include "engine/base/number.h"
 #include "engine/base/pool.h"
 #include "stages/data/names.h"
 #include "stages/data/read/draft.h"
@@ -142,19 +143,26 @@ static const char *fill_run(const Filling *filling, size_t row, const char *cell
                             Tally *tally)
 {
     const Draft *draft = filling->draft;
+    const bool plain = !draft->frame->notation.decimal_comma && draft->options->marks.count == 0;
     double *values = matrix_row(&draft->values, row);
+    bool zeros = false;
     for (; taxon < end; taxon++) {
         if (cell[0] == '0' && cell[1] == '\0') {
-            tally->zeros = true;
+
+            values[taxon] = 0;
+            zeros = true;
             cell += 2;
             continue;
         }
-        if (!draft_read_cell(draft, cell, &values[taxon]) && tally->fault_count++ < FAULTS_LISTED)
+        const size_t length = strlen(cell);
+        if (!(plain && number_parse_span(cell, length, &values[taxon])) &&
+            !draft_read_cell(draft, cell, &values[taxon]) && tally->fault_count++ < FAULTS_LISTED)
             tally->faults[tally->fault_count - 1] = (Fault){row, taxon, filling->rows[row].line, cell};
-        tally->zeros |= values[taxon] == 0 && (*cell == '0' || *cell == '.');
+        zeros |= values[taxon] == 0 && (*cell == '0' || *cell == '.');
         tally->irregular |= !(values[taxon] >= 0);
-        cell = cell_after(cell);
+        cell += length + 1;
     }
+    tally->zeros |= zeros;
     return cell;
 }
 
@@ -195,7 +203,7 @@ static void fill(Draft *draft, const Record *rows, const bool *is_taxon)
                  (Field){is_row_names(frame, i) ? "" : frame->header.items[i], frame->meanings[i],
                          filling.cells[i], frame->column_places[i]});
         }
-    draft->values = matrix_zeroed(draft->result, draft->rows, draft->taxa.count);
+    draft->values = matrix_unset(draft->result, draft->rows, draft->taxa.count);
     const size_t blocks = (draft->rows + filling.block_rows - 1) / filling.block_rows;
     filling.tallies = NEW(draft->arena, Tally, blocks);
     parallel_for(blocks, fill_block, &filling, NULL);
