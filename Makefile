@@ -55,6 +55,7 @@ sanitize: ## run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	@$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
 
 # What each fuzzer starts from; any other starts from tests/inputs. A failing input is left in $(BUILD)/fuzz.
+FUZZ_SEEDS_delimited := tests/inputs/tables
 FUZZ_SEEDS_rdata := tests/inputs/r
 FUZZ_SEEDS_recipe := examples recipes
 SECONDS := 600

@@ -49,7 +49,8 @@ static Census take_census(const Draft *draft, const Field *field)
 
 static const Field *field_with_numbers(const Draft *draft, Meaning meaning)
 {
-    for (const Field *field = draft->fields.items; field < draft->fields.items + draft->fields.count; field++)
+    for (size_t i = 0; i < draft->fields.count; i++) {
+        const Field *field = &draft->fields.items[i];
         if (field->meaning == meaning) {
             const Census census = take_census(draft, field);
             if (census.numbers + census.marks > census.others - census.marks)
@@ -60,6 +61,7 @@ static const Field *field_with_numbers(const Draft *draft, Meaning meaning)
                     "'%s' holds text such as '%s', not plain numbers, so it is kept only as a label.",
                     field->name, field->cells[census.first_other]);
         }
+    }
     return NULL;
 }
 

@@ -126,8 +126,8 @@ static size_t count_cells(const char *at, const char *end, char separator)
     for (; at && at <= end; cells++) {
         while (at < end && *at == ' ')
             at++;
-        for (const char *close; at < end && *at == '"' && separator != '\t' &&
-                                (close = memchr(at + 1, '"', (size_t)(end - at - 1)));)
+        for (const char *close;
+             at < end && *at == '"' && (close = memchr(at + 1, '"', (size_t)(end - at - 1)));)
             at = close + 1;
         at = memchr(at, separator, (size_t)(end - at));
         at = at ? at + 1 : NULL;
@@ -148,12 +148,31 @@ static bool may_be_spaced(const char *line, const char *end)
     return false;
 }
 
+/* The end of a line or, if a quote in it is closed soon after, of the line that closes it. */
+static char *record_end(const Dialect *dialect, char *line)
+{
+    enum { MOST_LINES = 20 };
+    bool open = false;
+    char *at = line;
+    for (size_t lines = 0; lines < MOST_LINES && at < dialect->end; lines++, at++) {
+        for (const char *end = dialect_line_end(dialect, at); at < end; at++)
+            open ^= *at == '"';
+        if (!open)
+            return at;
+    }
+    return dialect_line_end(dialect, line);
+}
+
 static Vote vote(const Dialect *dialect, char separator)
 {
+    enum { BYTES_SAMPLED = 1 << 16, LEAST_LINES = 20 };
     size_t widths[LINES_SAMPLED];
     Vote best = {.width = 1};
-    for (char *line = dialect->start; *line && best.lines < LINES_SAMPLED; line = next_line(dialect, line)) {
-        const char *end = dialect_line_end(dialect, line);
+    for (char *line = dialect->start, *end; line < dialect->end && best.lines < LINES_SAMPLED;
+         line = next_line(dialect, end)) {
+        if (line - dialect->start > BYTES_SAMPLED && best.lines > LEAST_LINES)
+            break;
+        end = record_end(dialect, line);
         if (*line == '\r' || *line == '\n')
             continue;
         const size_t width =
@@ -168,16 +187,16 @@ static Vote vote(const Dialect *dialect, char separator)
     return best;
 }
 
-/* On a tie the earlier of SEPARATORS wins, since commas may be decimal marks. */
+/* The one that splits most lines alike. The earlier of SEPARATORS is preferred, since commas may be decimal
+ * marks and spaces may be within names: once it splits most lines, a later one must also give more cells. */
 static char choose_separator(const Dialect *dialect)
 {
     char chosen = ',';
     Vote best = {0};
     for (const char *separator = SEPARATORS; *separator; separator++) {
         const Vote other = vote(dialect, *separator);
-        const bool most_lines = 2 * best.lines_agreeing > best.lines;
-        const bool weak = *separator == ' ' ? most_lines || 2 * other.lines_agreeing < other.lines
-                                            : most_lines && other.width < best.width;
+        const bool weak = (2 * best.lines_agreeing > best.lines && other.width <= best.width) ||
+                          (*separator == ' ' && 2 * other.lines_agreeing < other.lines);
         if (other.lines_agreeing > best.lines_agreeing && !weak) {
             best = other;
             chosen = *separator;

@@ -81,6 +81,18 @@ static bool is_remark(Record record, size_t width, bool below_table)
     return *record.cells == '#' ? record.count < width : record_filled(record) == 1;
 }
 
+/* A quoted cell may run over several lines. */
+static size_t last_line(Record record)
+{
+    size_t line = record.line;
+    const char *at = record.cells;
+    for (size_t ended = 0; ended < record.count; at++) {
+        line += *at == '\n';
+        ended += *at == '\0';
+    }
+    return line;
+}
+
 /* Remarks under the table follow an empty line, or are sentences. */
 static size_t find_table_end(const Record *rows, size_t count, size_t width)
 {
@@ -88,7 +100,7 @@ static size_t find_table_end(const Record *rows, size_t count, size_t width)
     for (size_t row = count; row-- > 1 && is_remark(rows[row], width, true);) {
         const char *space = strchr(rows[row].cells, ' ');
         const bool sentence = space && width > 2 && (rows[row].count == 1 || strchr(rows[row].cells, ':'));
-        if (rows[row].line > rows[row - 1].line + 1 || sentence)
+        if (rows[row].line > last_line(rows[row - 1]) + 1 || sentence)
             end = row;
     }
     return end;

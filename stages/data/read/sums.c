@@ -21,11 +21,13 @@ static bool equals_row_sums(const Draft *draft, const Field *field)
 
 static void note_total_columns(const Draft *draft)
 {
-    for (const Field *field = draft->fields.items; field < draft->fields.items + draft->fields.count; field++)
+    for (size_t i = 0; i < draft->fields.count; i++) {
+        const Field *field = &draft->fields.items[i];
         if (field->meaning == MEANS_TOTAL)
             note(draft->notes, "'%s' %s, and was left out of the taxa.", field->name,
                  equals_row_sums(draft, field) ? "equals the row sum"
                                                : "is named as a total, though it differs from the row sum");
+    }
 }
 
 static double blank_as_zero(double value)

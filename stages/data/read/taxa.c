@@ -30,7 +30,8 @@ static bool strip_units(Draft *draft, Error *err)
     NameVector in_percent = {0};
     const char *other = NULL;
     size_t in_counts = 0;
-    for (Taxon *taxon = draft->taxa.items; taxon < draft->taxa.items + draft->taxa.count; taxon++) {
+    for (size_t i = 0; i < draft->taxa.count; i++) {
+        Taxon *taxon = &draft->taxa.items[i];
         const UnitEnding *found = find_ending(taxon->name);
         if ((found && found->units == UNITS_PERCENT) || *taxon->name == '%')
             PUSH(draft->arena, &in_percent, text_format(draft->arena, "'%s'", taxon->name));
