@@ -7,5 +7,3 @@
 void product_save(const Product *product, Writer *to);
 /* See stage_products(). */
 bool products_gather(Store *store, Arena *arena, Members members, Products *out, Error *err);
-/* One table for each member, which has no columns if the member has none, behind columns for the axes. */
-Table members_stack(Arena *arena, Members members, const Table *parts);

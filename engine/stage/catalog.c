@@ -50,11 +50,3 @@ const TableSpec *stage_type_table(const StageType *type, const char *name)
         return &type->yields->digest;
     return NULL;
 }
-
-const Product *products_find(const Products *products, ProductType type, const char *name)
-{
-    for (size_t i = 0; i < products->count; i++)
-        if (products->items[i].type == type && text_equal(products->items[i].name, name))
-            return &products->items[i];
-    return NULL;
-}

@@ -121,6 +121,9 @@ bool stage_products(const StageCall *call, Arena *arena, Members members, Produc
 /* NULL if there is none. */
 const Product *products_find(const Products *products, ProductType type, const char *name);
 
+/* Stacks a table for each member in that way. */
+Table members_stack(Arena *arena, Members members, const Table *parts);
+
 typedef VECTOR(const TableSpec *) TableSpecs;
 
 /* Those declared by the type and by the kind that it yields, with the default of `varve show` first. */
