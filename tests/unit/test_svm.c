@@ -92,6 +92,18 @@ TEST(regression_gives_the_predictions_of_e1071)
     assert_near(worst, 0, 1e-3);
 }
 
+/* The row of the cell that holds a sample well within it, or NOT_FOUND. Cells are a quarter of a degree wide.
+ */
+static size_t cell_of(const Table *cells, const Table *samples, size_t sample)
+{
+    const double *lon = numbers_of(cells, "lon"), *lat = numbers_of(cells, "lat");
+    const double x = numbers_of(samples, "lon")[sample], y = numbers_of(samples, "lat")[sample];
+    for (size_t cell = 0; cell < cells->rows; cell++)
+        if (fabs(lon[cell] - x) < 0.12 && fabs(lat[cell] - y) < 0.12)
+            return cell;
+    return NOT_FOUND;
+}
+
 TEST(one_class_gives_the_machine_of_e1071)
 {
     const Table table = read_csv(arena, shared_path(arena, "reference/sdm/oak_h11_table.csv"));
@@ -104,10 +116,20 @@ TEST(one_class_gives_the_machine_of_e1071)
 
     const Predictions predictions =
         learner_predict(arena, learner_of(&learner), svm, &(Queries){.x = all.x}, 2);
-    double inside = 0;
-    for (size_t i = 0; i < presences.count; i++)
-        inside += predictions_class(&predictions, presences.items[i]) / (double)presences.count;
-    assert_near(inside, 0.5, 0.03); /* nu */
+    const Matrix outputs = svm_outputs(arena, svm, &all.x);
+    const Table cells = read_csv(arena, shared_path(arena, "reference/sdm/ocsvm_profile.csv"));
+    size_t compared = 0;
+    for (size_t i = 0; i < table.rows; i++) {
+        const size_t cell = cell_of(&cells, &table, i);
+        if (cell == NOT_FOUND)
+            continue;
+        const double expected = numbers_of(&cells, "decision")[cell];
+        assert_near(outputs.values[i], expected, 1e-3);
+        if (fabs(expected) > 0.01)
+            assert_int_equal(predictions_class(&predictions, i), expected > 0);
+        compared++;
+    }
+    assert_true(compared > 150);
 }
 
 static Examples four_samples(Arena *arena, double scale, const double y[4])

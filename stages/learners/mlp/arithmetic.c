@@ -10,8 +10,7 @@ Sheet sheet_zeroed(Arena *arena, size_t rows, size_t columns)
     return (Sheet){rows, width, arena_zeroed(arena, rows, width * sizeof(float))};
 }
 
-/* Runs a statement for each lane of some vectors. The lanes are unrolled only once they have been vectorised.
- */
+/* Runs a statement for each lane of some vectors, unrolling the lanes only once they are vectorised. */
 #define EACH_VALUE(vectors, v, lane, statement) \
     _Pragma("GCC unroll 8") for (size_t v = 0; (v) < (vectors); (v)++) \
         _Pragma("GCC unroll 4") for (size_t lane = 0; (lane) < LANES; (lane)++)(statement)

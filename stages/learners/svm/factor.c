@@ -94,11 +94,12 @@ static void close_gap(double *values, size_t position, size_t size)
     values[size - 1] = 0;
 }
 
-static void rotate(double *pair, double cosine, double sine)
+/* Stores the upper of a rotated pair and returns the lower. Were both stored side by side, GCC 12 would fuse
+ * their multiplications in spite of -ffp-contract=off, and the bits would depend on the processor. */
+static double rotate(double *pair, double upper, double cosine, double sine)
 {
-    const double upper = pair[0], lower = pair[1];
-    pair[0] = cosine * upper + sine * lower;
-    pair[1] = cosine * lower - sine * upper;
+    pair[0] = cosine * upper + sine * pair[1];
+    return cosine * pair[1] - sine * upper;
 }
 
 /* Without its column, each later row has one element below the diagonal, which a Givens rotation clears. */
@@ -107,6 +108,7 @@ VECTORIZED void factor_remove(Factor *factor, size_t position, double *first, do
     const size_t size = factor->size--;
     for (size_t i = 0; i <= position; i++)
         close_gap(matrix_row(&factor->above, i), position, size);
+    double first_carried = first[position], second_carried = second[position];
     for (size_t i = position; i + 1 < size; i++) {
         double *upper = matrix_row(&factor->above, i), *lower = matrix_row(&factor->above, i + 1);
         const double on = upper[i], below = 1 / factor->reciprocals[i + 1];
@@ -119,8 +121,8 @@ VECTORIZED void factor_remove(Factor *factor, size_t position, double *first, do
         }
         upper[i] = lower[i] = 0;
         factor->reciprocals[i] = reciprocal;
-        rotate(first + i, cosine, sine);
-        rotate(second + i, cosine, sine);
+        first_carried = rotate(first + i, first_carried, cosine, sine);
+        second_carried = rotate(second + i, second_carried, cosine, sine);
     }
     factor->reciprocals[size - 1] = first[size - 1] = second[size - 1] = 0;
 }

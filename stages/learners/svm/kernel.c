@@ -1,5 +1,6 @@
 #include "stages/learners/svm/kernel.h"
 
+#include "engine/base/rng.h"
 #include "stages/numerics/exponential.h"
 
 #include <math.h>
@@ -124,7 +125,9 @@ struct KernelCache {
     uint64_t *last_used; /* for each point */
     uint64_t clock;
     Matrix store;
+    size_t *owners; /* for each row of the store, its point */
     size_t stored;
+    Rng rng;
 };
 
 KernelCache *kernel_cache_create(Arena *arena, const Kernel *kernel, const Matrix *x, Rows rows, size_t bytes)
@@ -139,6 +142,7 @@ KernelCache *kernel_cache_create(Arena *arena, const Kernel *kernel, const Matri
                            .points = points_from_rows(arena, x, rows),
                            .diagonal = NEW_UNSET(arena, double, count),
                            .kept = NEW(arena, double *, count),
+                           .owners = NEW(arena, size_t, count),
                            .last_used = NEW(arena, uint64_t, count),
                            .store = matrix_unset(arena, capacity < count ? capacity : count, stride)};
     for (size_t i = 0; i < count; i++) {
@@ -159,27 +163,28 @@ const double *kernel_cache_diagonal(const KernelCache *cache)
     return cache->diagonal;
 }
 
-static double *make_room(KernelCache *cache)
+/* The row to give up is drawn at random: the solvers go round their samples in turn, so the row used longest
+ * ago is often the next one wanted. The choice changes no result. */
+static double *make_room(KernelCache *cache, size_t point)
 {
-    if (cache->stored < cache->store.rows)
-        return matrix_row(&cache->store, cache->stored++);
-    size_t oldest = 0;
-    uint64_t earliest = UINT64_MAX;
-    for (size_t i = 0; i < cache->rows.count; i++)
-        if (cache->last_used[i] < earliest && cache->kept[i]) {
-            earliest = cache->last_used[i];
-            oldest = i;
-        }
-    double *row = cache->kept[oldest];
-    cache->kept[oldest] = NULL;
-    return row;
+    size_t slot = cache->stored;
+    if (slot < cache->store.rows) {
+        cache->stored++;
+    } else {
+        do
+            slot = rng_below(&cache->rng, cache->stored);
+        while (cache->last_used[cache->owners[slot]] + KERNEL_ROWS_HELD > cache->clock);
+        cache->kept[cache->owners[slot]] = NULL;
+    }
+    cache->owners[slot] = point;
+    return matrix_row(&cache->store, slot);
 }
 
 const double *kernel_cache_row(KernelCache *cache, size_t point)
 {
     cache->last_used[point] = ++cache->clock;
     if (!cache->kept[point]) {
-        double *row = make_room(cache);
+        double *row = make_room(cache, point);
         dot_products(matrix_row(cache->x, cache->rows.items[point]), &cache->points.by_predictor, row);
         apply_kernel(cache->kernel, cache->points.squares[point], cache->points.squares, row,
                      cache->rows.count);

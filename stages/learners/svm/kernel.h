@@ -26,7 +26,7 @@ Points points_from_rows(Arena *arena, const Matrix *x, Rows rows);
 /* The kernel between `point` and each of `points`. No value depends on the other points. */
 void kernel_row(const Kernel *kernel, const double *point, const Points *points, double *out);
 
-/* The kernel matrix of some points, of which the rows used most recently are kept. For one thread. */
+/* The kernel matrix of some points, of whose rows as many are kept as fit in `bytes`. For one thread. */
 typedef struct KernelCache KernelCache;
 
 enum { KERNEL_CACHE_BYTES = 128 << 20 };

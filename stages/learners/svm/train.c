@@ -94,9 +94,9 @@ static Dual pose(Arena *arena, const Training *training, const Samples *samples)
                   .tolerance = settings->tolerance};
 }
 
-/* Solves the problem, and keeps the machine with its output multiplied by `scale`. */
-static void solve(Arena *scratch, const Training *training, const Dual *dual, Rows rows, double scale,
-                  Draft *draft)
+/* Keeps the machine, with its output multiplied by `scale`, and returns every sample's coefficient. */
+static const double *solve(Arena *scratch, const Training *training, const Dual *dual, Rows rows,
+                           double scale, Draft *draft)
 {
     const DualSolution solution = dual_solve(scratch, dual);
     uint32_t *vectors = NEW_UNSET(training->arena, uint32_t, rows.count);
@@ -109,11 +109,29 @@ static void solve(Arena *scratch, const Training *training, const Dual *dual, Ro
         }
     draft->machine = (Machine){count, vectors, coefficients, scale * solution.bias, {1, 0}};
     draft->converged = solution.converged;
+    return solution.coefficients;
+}
+
+/* The whole solution is a good start for a part, once what the other samples held is made up for. */
+static const double *start_within(Arena *arena, const Dual *part, const double *whole, size_t count)
+{
+    double *start = NEW_UNSET(arena, double, count), excess = 0;
+    for (size_t i = 0; i < count; i++)
+        excess += start[i] = part->lower[i] == part->upper[i] ? 0 : whole[i];
+    const double rounding = 1e-12; /* which must not leave a coefficient just off its bound */
+    for (size_t i = 0; i < count; i++)
+        if (start[i] != 0 && excess / start[i] > rounding) {
+            const double cut = excess / start[i] > 1 - rounding ? start[i] : excess;
+            start[i] -= cut;
+            excess -= cut;
+        }
+    return start;
 }
 
 /* Samples are dealt to the folds in turn, which stratifies them. Those held out get bounds of zero, so that
  * the kernel is shared and their outputs can be read from the residuals. */
-static void calibrate(Arena *scratch, const Dual *whole, const Samples *pair, Draft *draft)
+static void calibrate(Arena *scratch, const Dual *whole, const double *coefficients, const Samples *pair,
+                      Draft *draft)
 {
     const size_t count = pair->rows.count;
     double *outputs = NEW_UNSET(scratch, double, count);
@@ -125,6 +143,8 @@ static void calibrate(Arena *scratch, const Dual *whole, const Samples *pair, Dr
         Dual part = *whole;
         part.lower = lower;
         part.upper = upper;
+        if (part.convex) /* otherwise the start would let the held-out samples pick the optimum */
+            part.start = start_within(scratch, &part, coefficients, count);
         const DualSolution solution = dual_solve(scratch, &part);
         for (size_t i = fold; i < count; i += CALIBRATION_FOLDS)
             outputs[i] = pair->y[i] - solution.residuals[i] + solution.bias;
@@ -140,9 +160,9 @@ static bool train_pair(void *context, size_t index, Arena *scratch, Error *err)
     Draft *draft = &training->drafts[index];
     const Samples pair = samples_of_pair(scratch, &training->samples, draft->classes);
     const Dual dual = pose(scratch, training, &pair);
-    solve(scratch, training, &dual, pair.rows, 1, draft);
+    const double *coefficients = solve(scratch, training, &dual, pair.rows, 1, draft);
     if (training->settings->calibrate)
-        calibrate(scratch, &dual, &pair, draft);
+        calibrate(scratch, &dual, coefficients, &pair, draft);
     return true;
 }
 
