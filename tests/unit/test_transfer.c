@@ -1,6 +1,7 @@
 /* The transfer functions on simulated and awkward data. */
 #include "stages/learners/learner.h"
 #include "stages/numerics/resample.h"
+#include "tests/support/learning.h"
 #include "tests/support/test.h"
 
 static const char *const learners[] = {
@@ -32,22 +33,10 @@ static Examples simulate(Arena *arena, size_t samples, size_t taxa, uint64_t see
     return (Examples){x, {names, taxa}, UNITS_OTHER, TARGET_QUANTITY, .y = y};
 }
 
-static Variant learner_from(Arena *arena, const char *yaml)
-{
-    Variant variant;
-    Error err;
-    assert_ok(variant_read(arena, &learner_family, node_literal(arena, yaml), &variant, &err), err);
-    return variant;
-}
-
 static const double *estimates(Arena *arena, const char *yaml, const Examples *examples, Notes *notes)
 {
     const Variant variant = learner_from(arena, yaml);
-    const void *fitted;
-    Error err;
-    assert_ok(
-        learner_of(&variant)->fit(&(Fit){arena, variant.options, examples, .notes = notes}, &fitted, &err),
-        err);
+    const void *fitted = fit_learner(arena, &variant, examples, notes);
     return learner_predict(arena, learner_of(&variant), fitted, &(Queries){.x = examples->x}, 1)
         .values.values;
 }
@@ -194,10 +183,7 @@ TEST(bad_input_is_refused)
     Error err;
     for (size_t i = 0; i < COUNT_OF(learners); i++) {
         const Variant variant = learner_from(arena, learners[i]);
-        const void *fitted;
-        assert_false(
-            learner_of(&variant)->fit(&(Fit){arena, variant.options, .examples = &examples}, &fitted, &err));
-        assert_contains(err.message, "'t2' has the value -0.5");
+        assert_contains(fit_failure(arena, &variant, &examples), "'t2' has the value -0.5");
     }
     Variant variant;
     assert_false(variant_read(arena, &learner_family, node_literal(arena, "{type: wapls, components: 2.5}"),

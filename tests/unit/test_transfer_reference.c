@@ -1,23 +1,19 @@
 /* The transfer functions against rioja and fxTWAPLS. */
+#include "stages/data/read/read.h"
 #include "stages/learners/learner.h"
 #include "stages/numerics/paired_test.h"
 #include "stages/numerics/resample.h"
+#include "tests/support/learning.h"
 #include "tests/support/test.h"
-
-#include <stdio.h>
 
 #define TOLERANCE 1e-8
 
 static Table shared_table(Arena *arena, const char *relative)
 {
-    FILE *pipe = popen(text_format(arena, "gzip -dcf '%s'", shared_path(arena, relative)), "r");
-    assert_non_null(pipe);
-    Buffer text = {0};
-    char block[1 << 16];
-    for (size_t size; (size = fread(block, 1, sizeof block, pipe)) > 0;)
-        buffer_append(&text, block, size);
-    assert_int_equal(pclose(pipe), 0);
-    return parse_csv(arena, buffer_finish(&text, arena));
+    Table table;
+    Error err;
+    assert_ok(read_table(arena, shared_path(arena, relative), relative, NULL, NULL, &table, &err), err);
+    return table;
 }
 
 static Table reference(Arena *arena, const char *set, const char *name)
@@ -59,14 +55,6 @@ static Study swap_study(Arena *arena)
     return study_of(arena, &modern, "AC001A", "pH", "data/rioja/rlgh.csv");
 }
 
-static Variant learner_from(Arena *arena, const char *yaml)
-{
-    Variant variant;
-    Error err;
-    assert_ok(variant_read(arena, &learner_family, node_literal(arena, yaml), &variant, &err), err);
-    return variant;
-}
-
 typedef struct {
     Table coefficients;
     const double *fitted, *fossils;
@@ -76,10 +64,7 @@ static Results fit_study(Arena *arena, const Study *study, const char *yaml, Not
 {
     const Variant variant = learner_from(arena, yaml);
     const LearnerType *learner = learner_of(&variant);
-    const void *fitted;
-    Error err;
-    assert_ok(learner->fit(&(Fit){arena, variant.options, &study->examples, .notes = notes}, &fitted, &err),
-              err);
+    const void *fitted = fit_learner(arena, &variant, &study->examples, notes);
     return (Results){
         learner->coefficients(arena, fitted, &study->examples),
         learner_predict(arena, learner, fitted, &(Queries){.x = study->examples.x}, 1).values.values,

@@ -1,6 +1,7 @@
 #include "stages/learners/transfer/lanes.h"
 
 #include "engine/base/pool.h"
+#include "stages/numerics/fold_shape.h"
 
 VECTORIZED Matrix lanes_weights(Arena *arena, const Lanes *lanes)
 {
@@ -119,8 +120,8 @@ static void deliver_lane(Arena *scratch, const Job *job, const Block *block, con
             note(&notes, "%s", transfer->remarks[lane]);
         refit.notes = &notes;
     } else {
-        const Rows kept = fold_training(scratch, &batch->folds.items[refit.fold], job->training.y.rows);
-        refit.failure = kept.count ? transfer_no_taxa : "no samples are left to train on";
+        const size_t kept = fold_training_size(&batch->folds.items[refit.fold], job->training.y.rows);
+        refit.failure = kept ? transfer_no_taxa : "no samples are left to train on";
     }
     batch->deliver(batch, &refit);
 }
