@@ -109,11 +109,7 @@ bool linalg_eigen(Arena *arena, const Matrix *symmetric, const double **values, 
                     "an eigenvalue calculation failed; look for infinite or enormous values in the data");
     for (size_t row = 0; row < size; row++) {
         found[row] = -found[row];
-        double *vector = matrix_row(vectors, row), largest = 0;
-        for (size_t i = 0; i < size; i++)
-            largest = fabs(vector[i]) > fabs(largest) ? vector[i] : largest;
-        for (size_t i = 0; largest < 0 && i < size; i++)
-            vector[i] = -vector[i];
+        vector_make_largest_positive(matrix_row(vectors, row), size);
     }
     *values = found;
     return true;

@@ -1,5 +1,6 @@
 #include "stages/numerics/matrix.h"
 
+#include <math.h>
 #include <string.h>
 
 Matrix matrix_zeroed(Arena *arena, size_t rows, size_t columns)
@@ -136,4 +137,13 @@ Matrix matrix_load(Reader *from)
             memcpy(&matrix.values[first + (size_t)__builtin_ctzll(flags)], in, sizeof(double));
     }
     return matrix;
+}
+
+void vector_make_largest_positive(double *vector, size_t count)
+{
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fabs(vector[i]) > fabs(largest) ? vector[i] : largest;
+    for (size_t i = 0; largest < 0 && i < count; i++)
+        vector[i] = -vector[i];
 }

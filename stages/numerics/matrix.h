@@ -26,6 +26,8 @@ double matrix_row_sum(const Matrix *matrix, size_t row);
 double vector_dot(const double *a, const double *b, size_t count);
 /* to += scale from. */
 void vector_add(double *restrict to, double scale, const double *restrict from, size_t count);
+/* Settles the sign of an eigenvector. */
+void vector_make_largest_positive(double *vector, size_t count);
 
 /* Zeros, which are most of an assemblage, take one bit each. */
 void matrix_save(const Matrix *matrix, Writer *to);

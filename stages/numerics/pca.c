@@ -21,13 +21,10 @@ static const double *column_means(Arena *arena, const Matrix *x)
 
 static void make_unit_and_positive(double *axis, size_t count)
 {
-    double squares = 0, largest = 0;
-    for (size_t i = 0; i < count; i++) {
-        squares += axis[i] * axis[i];
-        largest = fabs(axis[i]) > fabs(largest) ? axis[i] : largest;
-    }
+    const double length = sqrt(vector_dot(axis, axis, count));
     for (size_t i = 0; i < count; i++)
-        axis[i] /= copysign(sqrt(squares), largest);
+        axis[i] /= length;
+    vector_make_largest_positive(axis, count);
 }
 
 static bool fit(Arena *arena, Arena *scratch, const Matrix *x, size_t components, Pca *out, Error *err)

@@ -16,8 +16,10 @@
     X(archive_read_support_filter_xz) \
     X(archive_read_support_filter_zstd) \
     X(archive_read_support_format_raw) \
-    X(archive_read_support_format_zip_seekable) X(archive_read_open_memory) X(archive_read_next_header) \
-        X(archive_read_data) X(archive_error_string) X(archive_entry_pathname) X(archive_entry_filetype)
+    X(archive_read_support_format_zip_seekable) \
+    X(archive_read_open_memory) \
+    X(archive_read_next_header) \
+    X(archive_read_data) X(archive_error_string) X(archive_entry_pathname) X(archive_entry_filetype)
 
 static struct {
     ARCHIVE_FUNCTIONS(LIBRARY_MEMBER)
