@@ -127,6 +127,8 @@ TEST(one_class_gives_the_machine_of_e1071)
         assert_near(outputs.values[i], expected, 1e-3);
         if (fabs(expected) > 0.01)
             assert_int_equal(predictions_class(&predictions, i), expected > 0);
+        assert_true(matrix_row(&predictions.values, i)[1] >
+                    0.01); /* even far outside, places are told apart */
         compared++;
     }
     assert_true(compared > 150);

@@ -137,7 +137,7 @@ static const char details[] =
     "**A quantity** is standardised and fitted by epsilon-regression, as R's e1071 does; scikit-learn does "
     "not "
     "standardise it.\n\n"
-    "**One class** (Schölkopf et al. 2001) ignores the absences. It predicts the logistic function of the "
+    "**One class** (Schölkopf et al. 2001) ignores the absences. It predicts a logistic function of the "
     "machine's output, which is above 0.5 inside the class. That ranks places, but is no probability.\n\n"
     "The solver is sequential minimal optimisation (Fan, Chen & Lin 2005). Where that is slow, as with a "
     "large "

@@ -201,6 +201,10 @@ static void train_one_class(const Training *training)
     Dual dual = pose(training->arena, training, samples);
     dual.start = start;
     solve(training->arena, training, &dual, samples->rows, 1, training->drafts);
+    /* Outputs grow with the samples, and far from them all a radial machine's output is its bias. */
+    Machine *machine = &training->drafts->machine;
+    const double log_odds_far_away = 4;
+    machine->sigmoid.slope = log_odds_far_away / fmax(fabs(machine->bias), dual.tolerance);
 }
 
 /* Copies the drafts into the model, storing once each vector that several of them use. */
