@@ -39,6 +39,9 @@ static Training train_on_all(Arena *arena, const Examples *examples)
 
 bool trees_fit(const Fit *fit, const void **fitted, Error *err)
 {
+    if (fit->examples->x.rows > MOST_RANKED)
+        return fail(err, "trees can learn from %d samples, not %zu; thin them first", MOST_RANKED,
+                    fit->examples->x.rows);
     Arena *scratch = arena_create();
     const Training training = train_on_all(scratch, fit->examples);
     Plan plan;
@@ -173,10 +176,13 @@ static bool fit_fold(void *context, size_t fold, Arena *scratch, Error *err)
     return parallel_for(job.groups.count, fit_group, &job, err);
 }
 
-void trees_fit_batch(const LearnerType *learner, const Batch *batch)
+bool trees_fit_batch(const LearnerType *learner, const Batch *batch)
 {
+    if (batch->examples->x.rows > MOST_RANKED)
+        return false;
     Arena *arena = arena_create();
     Sharing job = {.learner = learner, .batch = batch, .all = train_on_all(arena, batch->examples)};
     parallel_for(batch->folds.count, fit_fold, &job, NULL);
     arena_destroy(arena);
+    return true;
 }

@@ -4,4 +4,4 @@
 #include "stages/learners/learner.h"
 
 bool trees_fit(const Fit *fit, const void **fitted, Error *err);
-void trees_fit_batch(const LearnerType *learner, const Batch *batch);
+bool trees_fit_batch(const LearnerType *learner, const Batch *batch);

@@ -85,14 +85,12 @@ static bool forest_draws(const void *options)
 
 static bool tree_fit_batch(const Batch *batch)
 {
-    trees_fit_batch(&tree_learner, batch);
-    return true;
+    return trees_fit_batch(&tree_learner, batch);
 }
 
 static bool forest_fit_batch(const Batch *batch)
 {
-    trees_fit_batch(&forest_learner, batch);
-    return true;
+    return trees_fit_batch(&forest_learner, batch);
 }
 
 const LearnerType tree_learner = {

@@ -22,26 +22,23 @@ static void rank_column(Arena *arena, double *values, size_t samples, RankedColu
     double least = values[0];
     for (size_t i = 1; i < samples; i++)
         least = values[i] < least ? values[i] : least;
-    size_t on_floor = 0;
-    for (size_t i = 0; i < samples; i++)
-        on_floor += values[i] == least;
-    const bool sparse = on_floor * SPARSE_FROM >= samples;
-
     uint32_t *rows = NEW_UNSET(scratch, uint32_t, samples), listed = 0;
     for (uint32_t i = 0; i < samples; i++) {
+        const double value = values[i];
         rows[listed] = i;
-        values[listed] = values[i];
-        listed += !sparse | (values[i] > least);
+        values[listed] = value;
+        listed += value > least;
     }
     const uint32_t *order = sort_order(scratch, values, listed);
-    uint32_t *places = NEW(arena, uint32_t, samples);
-    double *sorted = NEW_UNSET(arena, double, (size_t)listed + 1);
-    sorted[0] = least;
+    uint32_t *places = NEW(arena, uint32_t, samples), place = 0;
+    double *distinct = NEW_UNSET(arena, double, (size_t)listed + 1), previous = distinct[0] = least;
     for (uint32_t i = 0; i < listed; i++) {
-        places[rows[order[i]]] = i + 1;
-        sorted[i + 1] = values[order[i]];
+        place += values[order[i]] != previous;
+        places[rows[order[i]]] = place;
+        distinct[place] = previous = values[order[i]];
     }
-    *out = (RankedColumn){.sparse = sparse, .listed = listed, .places = places, .values = sorted};
+    *out = (RankedColumn){
+        .sparse = (samples - listed) * SPARSE_FROM >= samples, .places = places, .values = distinct};
 }
 
 static bool rank_block(void *context, size_t block, Arena *scratch, Error *err)

@@ -1,5 +1,5 @@
-/* The predictors, sorted once. Trees are grown on places in that order, and look at values only to tell
- * ties and to set thresholds. */
+/* The predictors, sorted once. Trees are grown on places in that order, and look at values only to set
+ * thresholds. */
 #pragma once
 
 #include "stages/numerics/matrix.h"
@@ -9,10 +9,12 @@
 typedef struct {
     uint32_t column; /* of the matrix */
     bool sparse;
-    uint32_t listed;        /* the samples that have a place */
-    const uint32_t *places; /* for each sample, 1 to `listed` in ascending order of value; 0 on the floor */
-    const double *values;   /* for each place, and the floor at 0 */
+    const uint32_t *places; /* for each sample, its value's position in `values`: 0 on the floor */
+    const double *values;   /* distinct and ascending */
 } RankedColumn;
+
+/* So that a place and the number of a list fit one key; see lists.c. */
+enum { MOST_RANKED = 1 << 25 };
 
 /* Rows of flags come in groups of this many words, to be handled as one vector. */
 enum { FLAG_GROUP = 4 };

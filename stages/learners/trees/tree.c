@@ -2,12 +2,22 @@
 
 #include "stages/learners/trees/splitter.h"
 
+#include <math.h>
+#include <string.h>
+
 /* A node that has yet to be weighed and split. */
 typedef struct {
     uint32_t node, first; /* its samples start at rows[first] */
-    size_t frames;
+    size_t frames;        /* the depth of its parent's stack */
     Rng rng;
+    Rows sibling; /* set only if it is grown straight after its parent */
 } Bud;
+
+/* The values on either side of a split. They are seldom in the cache, so all are fetched together at the end.
+ */
+typedef struct {
+    const double *low, *high;
+} Gap;
 
 typedef struct {
     const TreeTask *task;
@@ -15,22 +25,29 @@ typedef struct {
     uint32_t *rows, *spare; /* every node's samples lie together, ascending */
     TreeNode *nodes;
     Matrix values; /* its rows count the nodes so far */
+    Gap *gaps;     /* for each pair of children */
     double root_weight;
     VECTOR(Bud) buds;
 } Grower;
 
-/* Returns how many go left. */
-static uint32_t part_rows(const Grower *grower, uint32_t *rows, uint32_t count, const Split *split)
+/* Returns how many go left. Only here do the values on either side of a split come to light. */
+static uint32_t part_rows(const Grower *grower, uint32_t *rows, uint32_t count, const Split *split, Gap *gap)
 {
-    const uint32_t *places = grower->task->ranks->columns[split->column].places, first_right = split->place;
+    const RankedColumn *column = &grower->task->ranks->columns[split->trial.column];
+    const uint32_t *places = column->places, first_right = split->place;
     uint32_t *spare = grower->spare;
+    /* Counting up from the split, and wrapping round, its right neighbour comes first and its left last. */
+    uint32_t first = UINT32_MAX, last = 0;
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t row = rows[i];
+        const uint32_t row = rows[i], distance = places[row] - first_right;
         rows[left] = spare[i - left] = row;
-        left += places[row] < first_right;
+        left += distance >> 31;
+        first = distance < first ? distance : first;
+        last = distance > last ? distance : last;
     }
     memcpy(rows + left, spare, (count - left) * sizeof *rows);
+    *gap = (Gap){&column->values[first_right + last], &column->values[first_right + first]};
     return (uint32_t)left;
 }
 
@@ -40,30 +57,47 @@ static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
     Splitter *splitter = &grower->splitter;
     TreeNode *node = &grower->nodes[bud.node];
     const Rows rows = {grower->rows + bud.first, node->samples};
-    const bool mixed = splitter_weigh(splitter, rows, matrix_row(&grower->values, bud.node));
+    const bool mixed =
+        totals_weigh(&splitter->totals, rows, bud.sibling, matrix_row(&grower->values, bud.node));
     if (bud.node == 0)
-        grower->root_weight = (double)splitter->weight;
-    node->share = (double)splitter->weight / grower->root_weight;
+        grower->root_weight = (double)splitter->totals.weight;
+    node->share = (double)splitter->totals.weight / grower->root_weight;
     if (!mixed || !limits_allow(&task->limits, node) || rows.count / 2 < task->rule.min_leaf)
         return;
 
-    const size_t frames = lister_enter(&splitter->lister, rows, bud.frames);
+    const size_t frames = frames_enter(&splitter->frames, rows, bud.sibling, bud.frames);
     const Rng for_left = {rng_next(&bud.rng)}, for_right = {rng_next(&bud.rng)};
-    const Split split = splitter_search(splitter, &bud.rng);
+    const Split split = splitter_search(splitter, rows, bud.rng);
     const double gain = split.gain / grower->root_weight;
-    if (!split.found || gain < task->limits.min_gain)
+    if (!split.place || gain < task->limits.min_gain)
         return;
     node->left = (uint32_t)grower->values.rows;
-    node->column = task->ranks->columns[split.column].column;
+    node->column = task->ranks->columns[split.trial.column].column;
     node->threshold = split.threshold;
     node->gain = gain;
 
-    const uint32_t left = part_rows(grower, grower->rows + bud.first, node->samples, &split);
+    const uint32_t left =
+        part_rows(grower, grower->rows + bud.first, node->samples, &split, &grower->gaps[node->left / 2]);
     grower->nodes[node->left] = (TreeNode){.samples = left, .depth = node->depth + 1};
     grower->nodes[node->left + 1] = (TreeNode){.samples = node->samples - left, .depth = node->depth + 1};
     grower->values.rows += 2;
-    PUSH(scratch, &grower->buds, (Bud){node->left + 1, bud.first + left, frames, for_right});
-    PUSH(scratch, &grower->buds, (Bud){node->left, bud.first, frames, for_left});
+    /* The larger child goes next, and takes its totals from its parent's. */
+    const Bud children[] = {{node->left, bud.first, frames, for_left, {rows.items + left, rows.count - left}},
+                            {node->left + 1, bud.first + left, frames, for_right, {rows.items, left}}};
+    const bool larger = 2 * (size_t)left < rows.count;
+    Bud smaller = children[!larger];
+    smaller.sibling.count = 0;
+    PUSH(scratch, &grower->buds, smaller);
+    PUSH(scratch, &grower->buds, children[larger]);
+}
+
+static void set_thresholds_midway(const Grower *grower)
+{
+    for (TreeNode *node = grower->nodes; node < grower->nodes + grower->values.rows; node++) {
+        const Gap gap = grower->gaps[node->left / 2];
+        const double middle = *gap.low / 2 + *gap.high / 2;
+        node->threshold = middle < *gap.high ? middle : *gap.low;
+    }
 }
 
 Tree tree_grow(Arena *scratch, const TreeTask *task, Rng rng)
@@ -75,9 +109,10 @@ Tree tree_grow(Arena *scratch, const TreeTask *task, Rng rng)
     }
     const size_t most_nodes = 2 * (size_t)count;
     Grower grower = {.task = task,
-                     .splitter = splitter_new(scratch, task),
+                     .splitter = splitter_new(scratch, task, count),
                      .rows = rows,
                      .spare = NEW_UNSET(scratch, uint32_t, count),
+                     .gaps = NEW_UNSET(scratch, Gap, count),
                      .nodes = NEW_UNSET(scratch, TreeNode, most_nodes),
                      .values = matrix_unset(scratch, most_nodes, task->classes ? task->classes : 1)};
     grower.nodes[0] = (TreeNode){.samples = count};
@@ -85,6 +120,8 @@ Tree tree_grow(Arena *scratch, const TreeTask *task, Rng rng)
     PUSH(scratch, &grower.buds, (Bud){.rng = rng});
     while (grower.buds.count)
         grow_bud(scratch, &grower, grower.buds.items[--grower.buds.count]);
+    if (!task->rule.random_thresholds && grower.values.rows > 1)
+        set_thresholds_midway(&grower);
     return (Tree){grower.nodes, grower.values};
 }
 

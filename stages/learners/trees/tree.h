@@ -10,7 +10,7 @@
 typedef struct {
     uint32_t left;    /* the right child follows it; 0 in a leaf */
     uint32_t column;  /* of the matrix */
-    double threshold; /* values up to this go left */
+    double threshold; /* values up to this go left; meaningless in a leaf */
     uint32_t samples; /* whatever their weights */
     uint32_t depth;   /* 0 at the root */
     double share;     /* of the root's weight */
