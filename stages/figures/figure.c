@@ -4,33 +4,34 @@
 
 static const char prefix[] = "figure:";
 
+/* Each list serves both writing and reading. */
+#define FIGURE_TEXTS(f) \
+    &(f)->title, &(f)->caption, &(f)->x_label, &(f)->y_label, &(f)->colour_label, &(f)->facet
+#define FIGURE_FLAGS(f) \
+    &(f)->free_x, &(f)->free_y, &(f)->reverse_x, &(f)->reverse_y, &(f)->equal_scales, &(f)->geographic, \
+        &(f)->log_x, &(f)->log_y, &(f)->diverging, &(f)->strips, &(f)->diagonal
+#define LAYER_TEXTS(l) \
+    &(l)->table, &(l)->x, &(l)->y, &(l)->low, &(l)->high, &(l)->colour, &(l)->label, &(l)->group, &(l)->key
+
 void figure_add(const StageCall *call, const Figure *figure)
 {
     Writer to = {0};
-    const char *const texts[] = {figure->title,   figure->caption,      figure->x_label,
-                                 figure->y_label, figure->colour_label, figure->facet};
-    write_names(&to, (Names){texts, COUNT_OF(texts)});
-    const bool flags[] = {figure->free_x,    figure->free_y,       figure->reverse_x,
-                          figure->reverse_y, figure->equal_scales, figure->diagonal};
+    const char *const *const texts[] = {FIGURE_TEXTS(figure)};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        write_text(&to, *texts[i]);
+    const bool *const flags[] = {FIGURE_FLAGS(figure)};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
-        write_size(&to, flags[i]);
+        write_size(&to, *flags[i]);
     write_size(&to, figure->sweep);
     write_size(&to, figure->layer_count);
     for (const Layer *layer = figure->layers; layer < figure->layers + figure->layer_count; layer++) {
-        const char *const names[] = {layer->table, layer->x,      layer->y,    layer->low,
-                                     layer->high,  layer->colour, layer->label};
+        const char *const *const names[] = {LAYER_TEXTS(layer)};
         write_size(&to, layer->mark);
-        write_names(&to, (Names){names, COUNT_OF(names)});
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            write_text(&to, *names[i]);
     }
     stage_attach(call, text_format(call->arena, "%s%s", prefix, figure->name), buffer_bytes(&to.bytes));
     writer_free(&to);
-}
-
-static void read_texts(Reader *from, const char **const *fields, size_t count)
-{
-    const Names texts = read_names(from);
-    for (size_t i = 0; i < count && i < texts.count; i++)
-        *fields[i] = texts.items[i];
 }
 
 bool figure_read(Arena *arena, const Product *attachment, Figure *out)
@@ -39,21 +40,20 @@ bool figure_read(Arena *arena, const Product *attachment, Figure *out)
         return false;
     Reader from = reader_open(arena, attachment->content);
     *out = (Figure){.name = attachment->name + strlen(prefix)};
-    const char **const texts[] = {&out->title,   &out->caption,      &out->x_label,
-                                  &out->y_label, &out->colour_label, &out->facet};
-    read_texts(&from, texts, COUNT_OF(texts));
-    bool *const flags[] = {&out->free_x,    &out->free_y,       &out->reverse_x,
-                           &out->reverse_y, &out->equal_scales, &out->diagonal};
+    const char **const texts[] = {FIGURE_TEXTS(out)};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = read_text(&from);
+    bool *const flags[] = {FIGURE_FLAGS(out)};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         *flags[i] = read_size(&from);
     out->sweep = (SweepDisplay)read_size(&from);
     out->layer_count = read_count(&from);
     Layer *layers = NEW(arena, Layer, out->layer_count);
     for (Layer *layer = layers; layer < layers + out->layer_count; layer++) {
-        const char **const names[] = {&layer->table, &layer->x,      &layer->y,    &layer->low,
-                                      &layer->high,  &layer->colour, &layer->label};
+        const char **const names[] = {LAYER_TEXTS(layer)};
         layer->mark = (Mark)read_size(&from);
-        read_texts(&from, names, COUNT_OF(names));
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            *names[i] = read_text(&from);
     }
     out->layers = layers;
     return !from.broken;

@@ -7,21 +7,25 @@
 typedef enum {
     MARK_POINTS,   /* x, y */
     MARK_LINE,     /* x, y, joined in the order of the rows */
-    MARK_BAND,     /* x, low, high: a shaded ribbon */
-    MARK_BARS,     /* a text column as x or y, and the length as the other */
+    MARK_BAND,     /* x (or y), low, high: a shaded ribbon; solid if coloured and alone, for stacked shares */
+    MARK_BARS,     /* a text column as x or y, and the length as the other; upright if both are numbers */
     MARK_INTERVAL, /* low to high, along whichever of x and y the layer leaves out */
-    MARK_TILES,    /* text columns as x and y, shaded by `colour` and labelled by `label` */
+    MARK_TILES,    /* text, or numbers on a grid, as x and y, shaded by `colour` and labelled by `label` */
     MARK_TEXT,     /* x, y, label */
     MARK_RULE,     /* a line across the panel at each x, or at each y */
+    MARK_SILHOUETTE, /* x, y: filled from x = 0; `high`, if given, is a pale exaggeration behind it */
 } Mark;
 
-/* Every name but `table` is that of a column in it; unused ones are NULL. */
+/* Every name but `table` is that of a column in it; unused ones are NULL. A layer whose table was not made is
+ * left out, and one whose table lacks the figure's `facet` is drawn in every panel. */
 typedef struct {
     Mark mark;
     const char *table;
     const char *x, *y, *low, *high;
     const char *colour; /* text gives a palette and a legend; numbers give a ramp */
     const char *label;
+    const char *group; /* a line or band starts afresh where this changes */
+    const char *key;   /* not a column: what the legend calls a layer that has no `colour` */
 } Layer;
 
 /* How the tasks of a sweep are compared. */
@@ -41,7 +45,11 @@ typedef struct {
     bool free_x, free_y; /* each of the facet's panels has its own range */
     bool reverse_x, reverse_y;
     bool equal_scales; /* a unit is as long on both axes: maps and ordinations */
-    bool diagonal;     /* both axes have one range, with the line y = x */
+    bool geographic;   /* x and y are longitude and latitude: equal scales on the ground */
+    bool log_x, log_y;
+    bool diverging; /* the ramp is centred on zero */
+    bool strips;    /* the facet's panels stand narrow, side by side, at one scale of x: pollen diagrams */
+    bool diagonal;  /* both axes have one range, with the line y = x */
     SweepDisplay sweep;
 } Figure;
 

@@ -1,0 +1,152 @@
+/* The marks inside a panel. Those of one shade go into one shape, and detail finer than the eye can see is
+ * left out, so that a figure's size is bounded by its area rather than by its data. */
+#include "stages/figures/brush.h"
+
+static double dot_width(const Brush *brush)
+{
+    const double room = brush->panel->box.width * brush->panel->box.height / (double)brush->rows.count;
+    return fmin(fmax(0.5 * sqrt(room), 2.4), brush->rows.count > 200 ? 5.5 : 7);
+}
+
+/* In a crowd, a point is dropped if an earlier one all but covers it. */
+static RowList visible_points(const Brush *brush)
+{
+    if (brush->rows.count < 1000)
+        return brush->rows;
+    const Box box = brush->panel->box;
+    const double cell = dot_width(brush) * (brush->rows.count > 10000 ? 0.7 : 0.4);
+    const size_t across = (size_t)(box.width / cell) + 2, down = (size_t)(box.height / cell) + 2;
+    bool *taken = NEW(brush->plot->arena, bool, across *down);
+    RowList visible = {0};
+    for (size_t k = 0; k < brush->rows.count; k++) {
+        const Point at = brush_position(brush, brush->rows.items[k]);
+        if (isnan(at.x))
+            continue;
+        bool *spot =
+            &taken[(size_t)(fabs(at.y - box.top) / cell) * across + (size_t)(fabs(at.x - box.left) / cell)];
+        if (!*spot)
+            PUSH(brush->plot->arena, &visible, brush->rows.items[k]);
+        *spot = true;
+    }
+    return visible;
+}
+
+static void draw_points(const Brush *brush, RowList rows, size_t shade, Pen pen)
+{
+    Path centres = {0};
+    for (size_t k = 0; k < rows.count; k++) {
+        const Point at = brush_position(brush, rows.items[k]);
+        if (!isnan(at.x))
+            PUSH(brush->plot->arena, &centres, at);
+    }
+    pen.width = dot_width(brush);
+    pen.transparency = brush->rows.count > 60 ? 0.2 : 0;
+    const Symbol symbol = shade_symbol(brush->plot, brush->trace, shade);
+    canvas_symbols(brush->canvas, centres, pen.width < 3 && symbol != SYMBOL_CROSS ? SYMBOL_DISC : symbol,
+                   pen);
+}
+
+static Box box_between(Point a, Point b)
+{
+    return (Box){fmin(a.x, b.x), fmin(a.y, b.y), fabs(a.x - b.x), fabs(a.y - b.y)};
+}
+
+static void draw_bars(const Brush *brush, RowList rows, size_t shade, Pen pen)
+{
+    const Dimension along = brush->trace->along, across = other(along);
+    const bool apart = brush->panel->scale[across]->categorical && !brush->plot->dodged;
+    const double half = brush_thickness(brush, across, shade) * (apart ? 0.36 : 0.47);
+    Path path = {0};
+    for (size_t k = 0; k < rows.count; k++) {
+        const Point end = brush_position(brush, rows.items[k]);
+        if (!isnan(end.x))
+            path_box(brush->plot->arena, &path,
+                     box_between(oriented(along, brush_baseline(brush), coordinate(end, across) - half),
+                                 oriented(along, coordinate(end, along), coordinate(end, across) + half)));
+    }
+    canvas_areas(brush->canvas, path, pen);
+}
+
+static void draw_intervals(const Brush *brush, RowList rows, size_t shade, Pen pen)
+{
+    const Dimension along = brush->trace->along, across = other(along);
+    const double cap = rows.count > 100 ? 0
+                       : brush->panel->scale[across]->categorical
+                           ? fmin(3, brush_thickness(brush, across, shade) / 4)
+                           : 2;
+    Path path = {0};
+    for (size_t k = 0; k < rows.count; k++) {
+        const Point ends[] = {brush_locate(brush, brush->trace->low, rows.items[k]),
+                              brush_locate(brush, brush->trace->high, rows.items[k])};
+        if (isnan(ends[0].x) || isnan(ends[1].x))
+            continue;
+        path_segment(brush->plot->arena, &path, ends[0], ends[1]);
+        for (size_t i = 0; cap > 0 && i < COUNT_OF(ends); i++) {
+            const double length = coordinate(ends[i], along), middle = coordinate(ends[i], across);
+            path_segment(brush->plot->arena, &path, oriented(along, length, middle - cap),
+                         oriented(along, length, middle + cap));
+        }
+    }
+    pen.transparency = rows.count > 100 ? 0.6 : 0;
+    canvas_lines(brush->canvas, path, pen);
+}
+
+static void draw_rules(const Brush *brush, RowList rows, size_t shade, Pen pen)
+{
+    (void)shade;
+    const Box box = brush->panel->box;
+    const Dimension dimension = brush->trace->at[X] ? X : Y;
+    const double from = dimension == X ? box.top : box.left, length = dimension == X ? box.height : box.width;
+    Path path = {0};
+    double previous = NAN;
+    for (size_t k = 0; k < rows.count; k++) {
+        if (!row_is_drawable(brush->plot, brush->trace, rows.items[k]))
+            continue;
+        const double at = brush_place(brush, dimension, brush->trace->at[dimension], rows.items[k]);
+        if (!isnan(at) && at != previous)
+            path_segment(brush->plot->arena, &path, oriented(dimension, at, from),
+                         oriented(dimension, at, from + length));
+        previous = at;
+    }
+    canvas_lines(brush->canvas, path, pen);
+}
+
+static void draw_by_shade(const Brush *brush)
+{
+    static void (*const draw[])(const Brush *, RowList, size_t, Pen) = {
+        [MARK_POINTS] = draw_points,      [MARK_LINE] = draw_lines,
+        [MARK_BAND] = draw_bands,         [MARK_BARS] = draw_bars,
+        [MARK_INTERVAL] = draw_intervals, [MARK_TILES] = draw_tiles,
+        [MARK_RULE] = draw_rules,         [MARK_SILHOUETTE] = draw_silhouettes,
+    };
+    const RowList rows = brush->trace->mark == MARK_POINTS ? visible_points(brush) : brush->rows;
+    RowList by_shade[SHADE_COUNT] = {0};
+    for (size_t k = 0; k < rows.count; k++) {
+        RowList *list = &by_shade[shade_of(brush->plot, brush->trace, rows.items[k])];
+        PUSH(brush->plot->arena, list, rows.items[k]);
+    }
+    /* Grey goes underneath. */
+    for (size_t turn = 0; turn < SHADE_COUNT; turn++) {
+        const size_t shade = (turn + SHADE_NO_VALUE) % SHADE_COUNT;
+        if (by_shade[shade].count)
+            draw[brush->trace->mark](brush, by_shade[shade], shade,
+                                     shade_pen(brush->plot, brush->trace, shade));
+    }
+}
+
+void marks_draw(Canvas *canvas, Plot *plot, const Panel *panel)
+{
+    const Scale *x = panel->scale[X];
+    if (plot->figure->diagonal && plot->aspect > 0)
+        canvas_segment(canvas, (Point){panel_place(panel, X, x->low), panel_place(panel, Y, x->low)},
+                       (Point){panel_place(panel, X, x->high), panel_place(panel, Y, x->high)},
+                       (Pen){.colour = COLOUR_SOFT_INK, .width = 1, .dash = 4});
+    Boxes labels = {0};
+    for (size_t i = 0; i < plot->traces.count; i++) {
+        const Brush brush = {canvas, plot, panel, &plot->traces.items[i], panel->rows[i]};
+        if (brush.trace->mark == MARK_TEXT)
+            draw_texts(&brush, &labels);
+        else
+            draw_by_shade(&brush);
+    }
+}

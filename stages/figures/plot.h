@@ -1,0 +1,139 @@
+/* A figure bound to its tables: what the files of the renderer share. In order, plot.c deals rows to panels,
+ * shades.c and scales.c find what colours and positions mean, grid.c or strips.c places the panels, and
+ * axes.c, marks.c and legend.c draw. */
+#pragma once
+
+#include "engine/base/index.h"
+#include "stages/figures/figure.h"
+#include "stages/figures/palette.h"
+#include "stages/figures/ticks.h"
+#include "stages/figures/typeset.h"
+
+enum { FIGURE_WIDTH = 820, MARGIN = 6, PANEL_GAP = 26, SMALL_FONT = 11, TITLE_FONT = 12 };
+
+typedef enum { X, Y, DIMENSIONS } Dimension;
+
+static inline Dimension other(Dimension dimension)
+{
+    return dimension == X ? Y : X;
+}
+
+/* Distinct texts, in the order in which they first appear. Empty when zeroed. */
+typedef struct {
+    Index *index;
+    NameVector names;
+} Levels;
+
+size_t levels_add(Arena *arena, Levels *levels, const char *name);
+/* NOT_FOUND if it is not there, or is NULL. */
+size_t levels_find(const Levels *levels, const char *name);
+
+/* A layer with its columns; those that it does not use are NULL. */
+typedef struct {
+    Mark mark;
+    size_t rows;
+    const Column *at[DIMENSIONS], *low, *high, *colour, *label, *group, *facet;
+    const Column *task; /* the axes of the sweep that get panels */
+    const char *key;
+    Dimension along;         /* the direction of its lengths: bars, intervals, bands and silhouettes */
+    double cell[DIMENSIONS]; /* the size of a tile or the pitch of bars, in the scale's units */
+} Trace;
+
+/* Positions are numbers, their logarithms, or categories counted from 0. */
+typedef struct {
+    bool categorical, logarithmic, reversed;
+    const char *hemispheres; /* for degrees: the letters of the negative and positive sides */
+    Levels levels;
+    bool numbered; /* the categories are the other axis's too, where they are spelt out */
+    double low, high;
+    bool finished;
+} Scale;
+
+typedef VECTOR(uint32_t) RowList;
+
+typedef struct {
+    const char *facet_name, *task_name; /* empty if there is none */
+    size_t facet;
+    RowList *rows; /* for each trace */
+    Scale *scale[DIMENSIONS];
+    Box box;
+} Panel;
+
+/* A shade is a number for what a mark looks like: a class, or a step of the ramp. */
+enum { RAMP_STEPS = 48, MOST_CLASSES = 36, SHADE_NO_VALUE = RAMP_STEPS, SHADE_PLAIN, SHADE_COUNT };
+
+typedef struct {
+    Levels classes;
+    bool is_ramp;
+    Ramp ramp;
+    double low, high;
+    bool has_no_value;
+    const char *title;
+} Shades;
+
+typedef struct {
+    Arena *arena;
+    const Figure *figure;
+    const char *title[DIMENSIONS];
+    VECTOR(Trace) traces;
+    VECTOR(Panel) panels;
+    size_t facet_count;
+    Shades shades;
+    bool dodged;        /* classes share categories, and so stand side by side within them */
+    bool stacked;       /* it is all bands, one above another */
+    double aspect;      /* a panel's height over its width, where that is fixed; otherwise 0 */
+    NameVector remarks; /* what was left out */
+    size_t unlabelled;  /* text marks for which there was no room */
+} Plot;
+
+/* plot.c. False if there is nothing to draw. */
+bool plot_bind(Plot *plot, const Products *tables, Names axes);
+void plot_remark(Plot *plot, const char *format, ...) PRINTF_LIKE(2, 3);
+bool plot_has(const Plot *plot, Mark mark);
+/* Whether the row has all that its mark needs. */
+bool row_is_drawable(const Plot *plot, const Trace *trace, size_t row);
+/* Whether a number can be placed: spans of those that can do not overflow. */
+bool is_plottable(double value);
+const Column *column_as_text(Arena *arena, const Column *column, size_t rows);
+
+/* shades.c */
+void shades_train(Plot *plot);
+size_t shade_of(const Plot *plot, const Trace *trace, size_t row);
+Pen shade_pen(const Plot *plot, const Trace *trace, size_t shade);
+Symbol shade_symbol(const Plot *plot, const Trace *trace, size_t shade);
+
+/* scales.c */
+void scales_train(Plot *plot);
+/* NAN if the cell is missing or its category is not shown. */
+double scale_position(const Scale *scale, const Column *column, size_t row);
+/* Gives some width to a range that has none, or next to none. */
+void range_widen(double *low, double *high);
+Ticks scale_ticks(Arena *arena, const Scale *scale, size_t most);
+/* From a position to the canvas. */
+double panel_place(const Panel *panel, Dimension dimension, double position);
+
+/* axes.c */
+Label small_label(const char *text, Anchor anchor);
+Label title_label(const char *text, Anchor anchor);
+/* The room that a y axis needs to its left, and the height that each of its categories needs. */
+double y_axis_width(Arena *arena, const Scale *scale);
+double y_axis_pitch(Arena *arena, const Scale *scale);
+void y_axis_draw(Canvas *canvas, const Panel *panel, bool labelled);
+/* These two return the bottom of their labels. Names reach no further left than `leftmost`, and numbers no
+ * further than `overhang` past either end. */
+double x_axis_draw(Canvas *canvas, const Panel *panel, double leftmost);
+double x_ticks_draw(Canvas *canvas, const Panel *panel, Ticks ticks, double overhang);
+/* The room to leave for the title of a y axis of numbers. */
+double y_title_width(const Plot *plot);
+/* Titles for a block of panels, whose x axes end at `bottom`. Returns the bottom of the lower one. */
+double axis_titles_draw(Canvas *canvas, const Plot *plot, Box block, double bottom);
+
+/* marks.c */
+void marks_draw(Canvas *canvas, Plot *plot, const Panel *panel);
+
+/* grid.c and strips.c place and draw the panels, and set the canvas's size to hold them. */
+void grid_draw(Canvas *canvas, Plot *plot);
+void strips_draw(Canvas *canvas, Plot *plot);
+
+/* legend.c. Beside or below what is there; the canvas grows to hold it. */
+void legend_draw(Canvas *canvas, const Plot *plot);
