@@ -1,0 +1,154 @@
+/* The order of the page, and its head. */
+#include "stages/report/sections.h"
+
+#include <string.h>
+
+void page_add_stage(Page *page, Arena *scratch, const StageOverview *stage, const Products *products)
+{
+    verdicts_add(page, scratch, stage, products);
+    results_add(page, scratch, stage, products);
+}
+
+static bool is_blank(const Column *column, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        if (!cell_is_missing(column, row) && (column->numbers || *column->texts[row]))
+            return false;
+    return true;
+}
+
+/* The figures in one column have all manner of units, so each is rounded by itself. */
+static Column rounded_singly(Arena *arena, const Column *column, size_t rows, int figures)
+{
+    const char **texts = NEW(arena, const char *, rows);
+    for (size_t row = 0; row < rows; row++)
+        if (!isnan(column->numbers[row]))
+            texts[row] = fabs(column->numbers[row]) >= pow(10, figures)
+                             ? text_format(arena, "%.0f", column->numbers[row])
+                             : text_format(arena, "%.*g", figures, column->numbers[row]);
+    return (Column){.name = column->name, .texts = texts};
+}
+
+static void write_expectations(Buffer *out, Arena *arena, const Table *all)
+{
+    if (!all->rows)
+        return;
+    Table shown = {.rows = all->rows};
+    for (const Column *column = all->columns.items; column < all->columns.items + all->columns.count;
+         column++)
+        if (!is_blank(column, all->rows))
+            table_add(arena, &shown,
+                      column->texts ? *column
+                                    : rounded_singly(arena, column, all->rows,
+                                                     text_equal(column->name, "ours") ? 5 : 10));
+    html_table(out, arena, &shown, "status");
+}
+
+static size_t count_expectations(const Table *expectations, const char *status)
+{
+    const Column *column = table_find(expectations, "status");
+    size_t count = 0;
+    for (size_t row = 0; column && row < expectations->rows; row++)
+        count += cell_equals(column, row, status);
+    return count;
+}
+
+/* What the reader should know before anything else, as badges that lead to the details. */
+static void write_tally(Buffer *out, const Page *page)
+{
+    const Overview *overview = page->overview;
+    size_t failed = 0, warnings = 0;
+    for (size_t i = 0; i < overview->stage_count; i++) {
+        failed += overview->stages[i].errors.count;
+        warnings += remarks_count_warnings(page->arena, &overview->stages[i]);
+    }
+    const struct {
+        size_t count;
+        const char *status, *section, *noun, *rest;
+    } badges[] = {
+        {failed, "fail", "failures", "task", " failed"},
+        {page->statuses[STATUS_FAIL], "fail", "verdicts", "check", " failed"},
+        {count_expectations(&overview->expectations, "failed"), "fail", "published", "published figure",
+         " not met"},
+        {page->statuses[STATUS_WARN], "warn", "verdicts", "check", " warned"},
+        {warnings, "warn", "notes", "warning", ""},
+        {count_expectations(&overview->expectations, "known"), "warn", "published", "known difference", ""},
+        {page->statuses[STATUS_PASS], "pass", "verdicts", "check", " passed"},
+        {count_expectations(&overview->expectations, "held"), "pass", "published", "published figure",
+         " held"},
+    };
+    html(out, "<p class=tally>");
+    for (size_t i = 0; i < COUNT_OF(badges); i++)
+        if (badges[i].count)
+            html(out, "<a class=badge data-status=%s href=#%s>%zu %s%s%s</a>", badges[i].status,
+                 badges[i].section, badges[i].count, badges[i].noun, plural(badges[i].count), badges[i].rest);
+    html(out, "</p>\n");
+}
+
+static void write_head(Buffer *out, const Page *page)
+{
+    const Overview *overview = page->overview;
+    html(out,
+         "<!DOCTYPE html>\n<html lang=en-GB>\n<meta charset=utf-8>\n"
+         "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
+         "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'; "
+         "script-src 'unsafe-inline'\">\n<title>%s</title>\n",
+         overview->title);
+    buffer_format(out, "<style>\n%s</style>\n", html_style);
+    html(out, "<header><h1>%s</h1>\n", overview->title);
+    /* A blank line parts paragraphs. */
+    for (const char *rest = overview->description; rest && *(rest += strspn(rest, "\n"));) {
+        const char *end = strstr(rest, "\n\n");
+        const size_t length = end ? (size_t)(end - rest) : strlen(rest);
+        html(out, "<p class=lead>%s</p>\n", text_slice(page->arena, rest, length));
+        rest += length;
+    }
+    write_tally(out, page);
+}
+
+static void write_contents(Buffer *out, Names shown)
+{
+    if (shown.count < 4)
+        return;
+    html(out, "<nav>");
+    for (size_t i = 0; i < shown.count; i++)
+        html(out, "<a href=\"#stage-%s\">%s</a>", shown.items[i], shown.items[i]);
+    html(out, "</nav>\n");
+}
+
+const char *page_finish(Page *page)
+{
+    Buffer failures = {0}, published = {0}, results = {0}, notes = {0}, provenance = {0}, out = {0};
+    failures_write(&failures, page->arena, page->overview);
+    write_expectations(&published, page->arena, &page->overview->expectations);
+    write_contents(&results, NAMES_OF(page->shown));
+    buffer_append(&results, page->results.data, page->results.size);
+    buffer_free(&page->results);
+    notes_write(&notes, page->arena, page->overview);
+    provenance_write(&provenance, page->arena, page->overview);
+    const struct {
+        const char *id, *title;
+        Buffer *body;
+    } sections[] = {
+        {"failures", "Failures", &failures},
+        {"verdicts", "Verdicts", &page->verdicts},
+        {"published", "Published figures and ours", &published},
+        {"results", "Results", &results},
+        {"notes", "What was dropped or assumed", &notes},
+        {"provenance", "Provenance", &provenance},
+    };
+    write_head(&out, page);
+    html(&out, "<nav>");
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (sections[i].body->size)
+            html(&out, "<a href=#%s>%s</a>", sections[i].id, sections[i].title);
+    html(&out, "</nav></header>\n<main>\n");
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (sections[i].body->size)
+            html(&out, "<h2 id=%s>%s</h2>\n", sections[i].id, sections[i].title);
+        buffer_append(&out, sections[i].body->data, sections[i].body->size);
+        buffer_free(sections[i].body);
+    }
+    buffer_format(&out, "</main>\n<script>\n%s</script>\n</html>\n", html_script);
+    return buffer_finish(&out, page->arena);
+}

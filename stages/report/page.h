@@ -1,0 +1,26 @@
+/* The report's page. Start one as {.arena = arena, .overview = overview}, add each stage, then finish it. */
+#pragma once
+
+#include "engine/stage/overview.h"
+
+typedef struct {
+    const char *path; /* in the results folder */
+    const char *content;
+} PageFile;
+
+/* Of verdicts, gravest first. */
+typedef enum { STATUS_FAIL, STATUS_WARN, STATUS_PASS, STATUS_SKIPPED, STATUS_COUNT } Status;
+
+typedef struct {
+    Arena *arena;
+    const Overview *overview;
+    Buffer verdicts, results; /* the HTML of those sections so far */
+    size_t statuses[STATUS_COUNT];
+    NameVector shown; /* the stages that have results */
+    VECTOR(PageFile) figures;
+} Page;
+
+/* Keeps nothing of `products`, which may go with `scratch`. */
+void page_add_stage(Page *page, Arena *scratch, const StageOverview *stage, const Products *products);
+/* The whole HTML, in the page's arena. */
+const char *page_finish(Page *page);

@@ -1,0 +1,152 @@
+/* What each stage found: its verdicts, figures and headline tables. */
+#include "stages/figures/render.h"
+#include "stages/figures/svg.h"
+#include "stages/report/sections.h"
+
+#include <string.h>
+
+/* A table gets as many rows as its stage has tasks, within these bounds, so that a sweep can be sorted whole.
+ */
+enum { USUAL_ROWS = 60, MOST_ROWS = 1000, MOST_COLUMNS = 24, MOST_VERDICTS = 30 };
+
+static const char verdict_table[] = "verdict";
+
+static Status status_at(const Table *table, size_t row)
+{
+    static const char *const words[STATUS_COUNT] = {"fail", "warn", "pass", "skipped"};
+    const Column *column = table_find(table, "status");
+    Status status = STATUS_FAIL;
+    while (status < STATUS_SKIPPED && !(column && cell_equals(column, row, words[status])))
+        status++;
+    return status;
+}
+
+void verdicts_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products)
+{
+    const Product *product = products_find(products, PRODUCT_TABLE, verdict_table);
+    if (!product || !product->table.rows)
+        return;
+    const Table *all = &product->table;
+    VECTOR(uint32_t) gravest = {0};
+    size_t counts[STATUS_COUNT] = {0};
+    for (Status status = STATUS_FAIL; status < STATUS_COUNT; status++) {
+        for (size_t row = 0; row < all->rows; row++) {
+            if (status_at(all, row) != status)
+                continue;
+            counts[status]++;
+            if (gravest.count < MOST_VERDICTS)
+                PUSH(scratch, &gravest, (uint32_t)row);
+        }
+        page->statuses[status] += counts[status];
+    }
+    html(&page->verdicts, "<h3>%s <small>%s</small></h3>\n", stage->name, stage->type->spec.name);
+    const Table shown = table_take(scratch, all, (Rows){gravest.items, gravest.count});
+    html_table(&page->verdicts, scratch, &shown, "status");
+    if (shown.rows < all->rows)
+        html(&page->verdicts,
+             "<p class=quiet>The gravest %zu of %zu verdicts (%zu fail, %zu warn, %zu pass, %zu skipped). "
+             "All are in <code>%s/verdict.csv</code>.</p>\n",
+             shown.rows, all->rows, counts[STATUS_FAIL], counts[STATUS_WARN], counts[STATUS_PASS],
+             counts[STATUS_SKIPPED], stage->name);
+}
+
+/* Help is written in Markdown, of which it uses only `code`. */
+static void write_help(Buffer *out, Arena *arena, const char *help)
+{
+    bool in_code = false;
+    for (const char *end; help && *help; help = *end ? end + 1 : end, in_code = !in_code) {
+        end = strchrnul(help, '`');
+        const char *part = text_slice(arena, help, (size_t)(end - help));
+        if (in_code)
+            html(out, "<code>%s</code>", part);
+        else
+            html(out, "%s", part);
+    }
+}
+
+static size_t clamp(size_t value, size_t least, size_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static void write_table(Buffer *out, Arena *arena, const StageOverview *stage, const TableSpec *spec,
+                        const Table *all)
+{
+    Table shown = *all;
+    shown.rows = clamp(all->rows, 0, clamp(stage->done.count, USUAL_ROWS, MOST_ROWS));
+    shown.columns.count = clamp(all->columns.count, 0, MOST_COLUMNS);
+    html(out, "<h4>%s</h4>\n<p class=quiet>", spec->name);
+    write_help(out, arena, spec->help);
+    html(out, "</p>\n");
+    html_table(out, arena, &shown, NULL);
+    html(out, "<p class=quiet>");
+    if (shown.rows < all->rows)
+        html(out, "The first %zu of %zu rows. ", shown.rows, all->rows);
+    if (shown.columns.count < all->columns.count)
+        html(out, "The first %zu of %zu columns. ", shown.columns.count, all->columns.count);
+    html(out, "In full: <code>%s/%s.csv</code></p>\n", stage->name, spec->name);
+}
+
+static void write_figure(Buffer *out, Page *page, Arena *scratch, const StageOverview *stage,
+                         const Figure *figure, const Products *products)
+{
+    const char *title = figure->title ? figure->title : figure->name;
+    Canvas canvas;
+    if (!figure_render(scratch, figure, products, stage->done.axes, &canvas)) {
+        html(out, "<p class=quiet>“%s” is not drawn: it has no values to show.</p>\n", title);
+        return;
+    }
+    Buffer svg = {0};
+    svg_write(&canvas, title, &svg);
+    const PageFile file = {text_format(page->arena, "figures/%s-%s.svg", stage->name, figure->name),
+                           buffer_finish(&svg, page->arena)};
+    PUSH(page->arena, &page->figures, file);
+    html(out, "<figure>");
+    buffer_text(out, file.content);
+    html(out, "<figcaption><b>Figure %zu. %s.</b> %s <code>%s</code></figcaption></figure>\n",
+         page->figures.count, title, figure->caption ? figure->caption : "", file.path);
+}
+
+static void write_heading(Buffer *out, Arena *arena, const StageOverview *stage)
+{
+    html(out, "<section id=\"stage-%s\"><h3>%s <small>%s", stage->name, stage->name, stage->type->spec.name);
+    if (stage->done.axes.count)
+        html(out, ", for each %s", names_join(arena, stage->done.axes, stage->done.axes.count));
+    html(out, "</small></h3>\n");
+    if (stage->done.count < stage->task_count)
+        html(out,
+             "<ul class=remarks><li class=error>These results are from %zu of %zu tasks: see "
+             "<a href=#failures>the failures</a>.</ul>\n",
+             stage->done.count, stage->task_count);
+    const size_t warnings = remarks_count_warnings(arena, stage);
+    if (warnings)
+        html(out,
+             "<ul class=remarks><li class=warning>Read these results with <a href=\"#notes-%s\">this "
+             "stage's %zu warning%s</a>.</ul>\n",
+             stage->name, warnings, plural(warnings));
+}
+
+void results_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products)
+{
+    Buffer body = {0};
+    for (size_t i = 0; i < products->count; i++) {
+        Figure figure;
+        if (figure_read(scratch, &products->items[i], &figure))
+            write_figure(&body, page, scratch, stage, &figure, products);
+    }
+    const TableSpecs specs = stage_type_tables(scratch, stage->type);
+    for (size_t i = 0; i < specs.count; i++) {
+        const TableSpec *spec = specs.items[i];
+        const Product *product = products_find(products, PRODUCT_TABLE, spec->name);
+        if (spec->use == TABLE_HEADLINE && product && product->table.rows &&
+            !text_equal(spec->name, verdict_table))
+            write_table(&body, scratch, stage, spec, &product->table);
+    }
+    if (body.size) {
+        PUSH(page->arena, &page->shown, stage->name);
+        write_heading(&page->results, scratch, stage);
+        buffer_text(&page->results, body.data);
+        html(&page->results, "</section>\n");
+    }
+    buffer_free(&body);
+}

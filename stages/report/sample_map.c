@@ -1,0 +1,78 @@
+#include "stages/data/dataset.h"
+#include "stages/figures/figure.h"
+
+typedef struct {
+    Input data;
+    const char *colour;
+} Options;
+
+static const Param params[] = {
+    {PARAM_INPUT(Options, data), .required = true, .kinds = KINDS(&dataset_kind),
+     .help = "Samples that have a longitude and a latitude."},
+    {PARAM_TEXT(Options, colour),
+     .help = "A column or taxon to colour them by: text gives classes, and numbers a ramp."},
+    {0},
+};
+
+/* A column of zeros and ones is two classes, not a range. */
+static Column as_shown(Arena *arena, Column column, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        if (column.texts ||
+            (column.numbers[row] != 0 && column.numbers[row] != 1 && !isnan(column.numbers[row])))
+            return column;
+    const char **texts = NEW(arena, const char *, rows);
+    for (size_t row = 0; row < rows; row++)
+        texts[row] = cell_text(arena, &column, row);
+    return (Column){.name = column.name, .texts = texts};
+}
+
+static bool run(const StageCall *call, Error *err)
+{
+    const Options *opt = call->options;
+    const Dataset *data = input_dataset(call, opt->data, err);
+    if (!data)
+        return false;
+    const double *lon = dataset_role(data, ROLE_LON), *lat = dataset_role(data, ROLE_LAT);
+    if (!lon || !lat)
+        return fail(err, "the samples of " ROLE(
+                             "data") " have no positions; set 'lon' and 'lat' where they are read");
+    Table places = {.rows = data->ids.names.count};
+    table_add(call->arena, &places, (Column){.name = "sample", .texts = data->ids.names.items});
+    table_add(call->arena, &places, (Column){.name = "lon", .numbers = lon});
+    table_add(call->arena, &places, (Column){.name = "lat", .numbers = lat});
+    if (opt->colour) {
+        Column colour;
+        if (!dataset_column(call->arena, data, opt->colour, &colour, err))
+            return false;
+        colour.name = "value";
+        table_add(call->arena, &places, as_shown(call->arena, colour, places.rows));
+    }
+    stage_table(call, "places", &places);
+    figure_add(call, &(Figure){
+                         .name = "map",
+                         .title = "Where the samples lie",
+                         .x_label = "Longitude",
+                         .y_label = "Latitude",
+                         .colour_label = opt->colour,
+                         LAYERS({MARK_POINTS, "places", .x = "lon", .y = "lat", .colour = "value"}),
+                         .geographic = true,
+                     });
+    return true;
+}
+
+const StageType sample_map_stage = {
+    .spec =
+        {
+            .name = "sample_map",
+            .summary = "Draws a map of the samples in the report, coloured by a column.",
+            .details = "The projection is equirectangular, with distances true at the map's middle latitude. "
+                       "No coasts are drawn.",
+            .params = params,
+            .options_size = sizeof(Options),
+        },
+    .tables = (const TableSpec[]){{"places", TABLE_DETAIL,
+                                   "Each sample: `sample`, `lon`, `lat`, and the `value` that colours it."},
+                                  {0}},
+    .run = run,
+};

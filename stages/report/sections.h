@@ -1,0 +1,17 @@
+/* The parts of the page. */
+#pragma once
+
+#include "stages/report/html.h"
+#include "stages/report/page.h"
+
+/* results.c. These add to the page's buffers. */
+void verdicts_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products);
+void results_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products);
+
+/* remarks.c. A remark that several tasks share counts, and is shown, once. */
+size_t remarks_count_warnings(Arena *arena, const StageOverview *stage);
+void failures_write(Buffer *out, Arena *arena, const Overview *overview);
+void notes_write(Buffer *out, Arena *arena, const Overview *overview);
+
+/* provenance.c */
+void provenance_write(Buffer *out, Arena *arena, const Overview *overview);
