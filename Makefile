@@ -22,8 +22,9 @@ FLAGS := $(LANGUAGE) $(WARNINGS) $(WERROR) $(CFLAGS)
 LIBS := -lyaml -lcsv -lpcre2-8 -lcrypto -ljansson -lutf8proc -lm
 
 SOURCES := $(sort $(shell find engine stages -name '*.c'))
-PRODUCT_FILES := $(sort $(shell find engine stages -type f))
-OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out stages/main.c,$(SOURCES))) $(BUILD)/identity.o
+EXAMPLES := $(sort $(wildcard examples/*.yaml))
+PRODUCT_FILES := $(sort $(shell find engine stages -type f)) $(EXAMPLES)
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out stages/main.c,$(SOURCES))) $(BUILD)/identity.o $(BUILD)/examples.o
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*.c tests/program/*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
@@ -57,7 +58,7 @@ sanitize: ## run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 # What each fuzzer starts from; any other starts from tests/inputs. A failing input is left in $(BUILD)/fuzz.
 FUZZ_SEEDS_delimited := tests/inputs/tables
 FUZZ_SEEDS_rdata := tests/inputs/r
-FUZZ_SEEDS_recipe := examples recipes
+FUZZ_SEEDS_recipe := tests/inputs/recipes examples recipes
 SECONDS := 600
 
 # Unlike gcc, clang 14 does not define __SANITIZE_ADDRESS__, which the arenas go by.
@@ -121,7 +122,15 @@ $(BUILD)/identity.c: $(BUILD)/flags FORCE
 	printf '#include "engine/base/identity.h"\nconst char program_version[] = "%s";\nconst char program_identity[] = "%s";\n' \
 		$(VERSION) $$identity > $@.new; $(replace_if_changed)
 
-$(BUILD)/identity.o: $(BUILD)/identity.c
+# `varve init --example` carries the examples within the program.
+$(BUILD)/examples.c: $(BUILD)/flags FORCE
+	@{ echo '#include "stages/init/init.h"'; echo 'const Example init_examples[] = {'; \
+		for file in $(EXAMPLES); do echo "{\"$$(basename $$file .yaml)\", \"\""; \
+			od -An -v -to1 $$file | sed 's/ /\\/g; s/.*/"&"/'; echo '},'; done; \
+		echo '{0}};'; } > $@.new; $(replace_if_changed)
+
+$(BUILD)/examples.o: stages/init/init.h
+$(BUILD)/identity.o $(BUILD)/examples.o: %.o: %.c
 	@$(CC) $(FLAGS) -c -o $@ $<
 
 $(TESTS): %: %.o $(SUPPORT) $(BUILD)/libvarve.a

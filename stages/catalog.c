@@ -1,5 +1,6 @@
 #include "stages/catalog.h"
 
+#include "stages/init/init.h"
 #include "stages/learners/learner.h"
 #include "stages/numerics/linalg.h"
 
@@ -15,10 +16,13 @@ static const StageType *const stages[] = {
 
 static const Family *const families[] = {&learner_family, NULL};
 
+static const Command *const commands[] = {&init_command, NULL};
+
 static void describe_machine(Arena *arena, Node *facts)
 {
     node_append(arena, facts, node_scalar(arena, "blas_kernel", NULL),
                 node_scalar(arena, linalg_kernel(), NULL));
 }
 
-const Catalog varve_catalog = {.stages = stages, .families = families, .describe_machine = describe_machine};
+const Catalog varve_catalog = {
+    .stages = stages, .families = families, .describe_machine = describe_machine, .commands = commands};
