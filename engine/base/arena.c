@@ -11,7 +11,7 @@ enum { CACHE_LINE = 64, LEAST_ALIGNMENT = 16, FIRST_BLOCK = 4096, LARGEST_BLOCK 
 
 /* AddressSanitizer sees an overrun only if each allocation has a block to itself. */
 #ifdef __SANITIZE_ADDRESS__
-enum { SHARED_BELOW = 0 };
+enum { SHARED_BELOW = 1 };
 #else
 enum { SHARED_BELOW = 32 * 1024 };
 #endif
@@ -113,7 +113,7 @@ static char *share_block(Arena *arena, size_t size, size_t alignment)
 static void *allocate(Arena *arena, size_t size, bool zeroed)
 {
     const size_t alignment = size >= 256 ? CACHE_LINE : LEAST_ALIGNMENT;
-    const bool shared = (ptrdiff_t)size < SHARED_BELOW;
+    const bool shared = size < SHARED_BELOW;
     pthread_mutex_lock(&arena->lock);
     char *start = shared ? share_block(arena, size, alignment) : add_block(arena, size, alignment, zeroed);
     pthread_mutex_unlock(&arena->lock);

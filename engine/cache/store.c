@@ -17,7 +17,8 @@ bool store_put(Store *store, Bytes content, Hash *hash, Error *err)
     *hash = hash_bytes(content);
     Arena *arena = arena_create();
     const char *path = store_path(arena, store, "objects", *hash);
-    const bool ok = file_exists(path) || file_write(path, content, err);
+    Hash found;
+    const bool ok = (hash_file(path, &found, err) && hash_equal(found, *hash)) || file_write(path, content, err);
     arena_destroy(arena);
     return ok;
 }
