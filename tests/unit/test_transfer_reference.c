@@ -208,7 +208,7 @@ TEST(wapls_matches_rioja_on_smpds)
     Notes notes = {.arena = arena};
     fit_study(arena, &winter, "{type: wapls}", &notes);
     assert_int_equal(notes.list.count, 1);
-    assert_contains(notes.list.items[0].text, "chose 4 components");
+    assert_contains(notes.list.items[0].text, "Chose 4 components");
 }
 
 TEST(wa_matches_rioja)

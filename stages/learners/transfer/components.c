@@ -38,7 +38,7 @@ bool components_check(const void *options, Error *err)
 const char *components_exhausted(Arena *arena, size_t extracted)
 {
     return text_format(arena,
-                       "the training samples hold only %zu component%s; asking for more changes nothing",
+                       "The training samples hold only %zu component%s; asking for more changes nothing.",
                        extracted, plural(extracted));
 }
 
@@ -91,15 +91,16 @@ static size_t choose(const LearnerType *learner, const ComponentOptions *options
     while (chosen < most && chance_of_gain(&errors, chosen + 1) <= options->significance)
         chosen++;
     if (chosen == 0)
-        note_warning(notes,
-                     "even the first component does not predict left-out samples significantly better than "
-                     "their mean does (p = %.2g); the model has that one component, and is not to be trusted",
-                     chance_of_gain(&errors, 1));
+        note_warning(
+            notes,
+            "Even the first component does not predict left-out samples significantly better than "
+            "their mean does (p = %.2g); the model has that one component, and is not to be trusted.",
+            chance_of_gain(&errors, 1));
     else
         note(notes,
-             "chose %zu component%s by van der Voet's test on leave-one-out errors (p = %.2g; %s); every "
+             "Chose %zu component%s by van der Voet's test on leave-one-out errors (p = %.2g; %s); every "
              "refit "
-             "keeps that number",
+             "keeps that number.",
              chosen, plural(chosen), chance_of_gain(&errors, chosen),
              chosen == most
                  ? "max_components allows no more"

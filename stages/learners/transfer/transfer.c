@@ -49,7 +49,7 @@ bool training_prepare(Arena *arena, const Examples *examples, Training *out, Err
 void training_note(const Training *training, Notes *notes)
 {
     if (training->barren)
-        note(notes, "the fit ignores %zu training sample%s with none of the taxa", training->barren,
+        note(notes, "The fit ignores %zu training sample%s with none of the taxa.", training->barren,
              plural(training->barren));
 }
 

@@ -251,7 +251,7 @@ static void record(Arena *arena, const Extraction *job, size_t components, Trans
         if (job->lanes[i].extracted < components)
             out->remarks[i] = components_exhausted(arena, job->lanes[i].extracted);
         else if (job->lanes[i].unfinished)
-            out->remarks[i] = "the robust regression did not converge in its 20 rounds";
+            out->remarks[i] = "The robust regression did not converge in its 20 rounds.";
 }
 
 /* The settings must differ only in their components. */

@@ -72,7 +72,7 @@ static void deshrink(const Training *training, const Moments *m, int method, siz
         slope = method == INVERSE ? m->xz[lane] / m->zz[lane] : m->xx[lane] / m->xz[lane];
     else
         transfer->remarks[lane] =
-            "the taxa do not vary with the target, so every estimate is the target's mean";
+            "The taxa do not vary with the target, so every estimate is the target's mean.";
     average_rescale(&transfer->averages.items[0], lane, training->centre + m->x[lane] - slope * m->z[lane],
                     slope);
 }
