@@ -69,13 +69,12 @@ static Matrix constraint_rows(const Design *design)
                         design->basis.rows - design->first_constraint);
 }
 
-/* The inertia along each of some rows of a basis, from the variance of the taxa's averages of it. */
-static const double *inertias_along(Arena *scratch, const Design *design, const Matrix *rows)
+/* For each of some rows of a basis, its sum over each taxon's abundances. */
+static Matrix taxon_sums_of(Arena *arena, const Design *design, const Matrix *rows)
 {
-    const Abundances *abundances = design->abundances;
-    const size_t samples = rows->columns, taxa = abundances->cells.columns;
-    double *inertias = NEW(scratch, double, rows->rows);
-    const Matrix scores = matrix_zeroed(scratch, samples, rows->rows > 2 ? SPARSE_LANES : rows->rows);
+    const size_t samples = rows->columns, taxa = design->abundances->cells.columns;
+    const Matrix out = matrix_unset(arena, rows->rows, taxa);
+    const Matrix scores = matrix_zeroed(arena, samples, rows->rows > 4 ? SPARSE_LANES : rows->rows);
     for (size_t first = 0; first < rows->rows; first += scores.columns) {
         const size_t lanes = rows->rows - first < scores.columns ? rows->rows - first : scores.columns;
         for (size_t i = 0; i < samples; i++) {
@@ -83,67 +82,84 @@ static const double *inertias_along(Arena *scratch, const Design *design, const 
             for (size_t lane = 0; lane < lanes; lane++)
                 matrix_row(&scores, i)[lane] = matrix_row(rows, first + lane)[i] * scale;
         }
-        const Matrix sums = matrix_zeroed(scratch, taxa, scores.columns);
-        sparse_add_transposed(&abundances->cells, &scores, &sums);
+        const Matrix sums = matrix_zeroed(arena, taxa, scores.columns);
+        sparse_add_transposed(&design->abundances->cells, &scores, &sums);
         for (size_t i = 0; i < taxa; i++)
             for (size_t lane = 0; lane < lanes; lane++)
-                inertias[first + lane] += matrix_row(&sums, i)[lane] / abundances->taxon_sums[i] *
-                                          (matrix_row(&sums, i)[lane] / abundances->total);
+                matrix_row(&out, first + lane)[i] = matrix_row(&sums, i)[lane];
     }
-    return inertias;
+    return out;
 }
 
-static double sum_between(const double *values, size_t first, size_t end)
+/* The inertia along some of those rows: the variance of the taxa's averages of each. */
+static double inertia_of(const Abundances *abundances, const Matrix *sums, size_t first, size_t end)
 {
-    double sum = 0;
-    for (size_t i = first; i < end; i++)
-        sum += values[i];
-    return sum;
+    double inertia = 0;
+    for (size_t row = first; row < end; row++)
+        for (size_t i = 0; i < sums->columns; i++)
+            inertia += matrix_row(sums, row)[i] / abundances->taxon_sums[i] *
+                       (matrix_row(sums, row)[i] / abundances->total);
+    return inertia;
 }
 
-static void partition(Arena *scratch, const Design *design, double *conditional, double *constrained)
-{
-    const Matrix variables = matrix_slice(&design->basis, 1, design->basis.rows - 1);
-    const double *inertias = inertias_along(scratch, design, &variables);
-    *conditional = sum_between(inertias, 0, design->first_constraint - 1);
-    *constrained = sum_between(inertias, design->first_constraint - 1, variables.rows);
-}
-
-/* Weighted regression on some rows of a design, which leaves either the fit or the residuals. */
+/* Weighted regression of sample scores on some rows of a design, which leaves the fit or the residuals. */
 typedef struct {
-    const double *roots;
-    Matrix rows;
+    const Design *design;
+    Matrix rows, taxon_sums;
     bool residuals;
-    double *weighted; /* work space */
 } Regression;
 
-static void regress(const void *context, double *scores)
+static Regression regression_on(const Design *design, const Matrix *taxon_sums, size_t first, size_t end,
+                                bool residuals)
+{
+    return (Regression){design, matrix_slice(&design->basis, first, end - first),
+                        matrix_slice(taxon_sums, first, end - first), residuals};
+}
+
+static void regress(Arena *scratch, const Regression *regression, double *scores)
+{
+    const size_t samples = regression->rows.columns;
+    const double *roots = design_roots(regression->design);
+    double *weighted = NEW_UNSET(scratch, double, samples);
+    for (size_t i = 0; i < samples; i++)
+        weighted[i] = scores[i] * roots[i];
+    orthogonalise(&regression->rows, weighted);
+    for (size_t i = 0; i < samples; i++)
+        scores[i] = regression->residuals ? weighted[i] / roots[i] : scores[i] - weighted[i] / roots[i];
+}
+
+/* The same regression within a round of averaging, where the taxa's sums stand in for the samples. */
+static void regressed_round(const void *context, const double *taxon_scores, double *sums)
 {
     const Regression *regression = context;
-    const size_t samples = regression->rows.columns;
-    double *weighted = regression->weighted;
-    for (size_t i = 0; i < samples; i++)
-        weighted[i] = scores[i] * regression->roots[i];
-    orthogonalise(&regression->rows, weighted);
-    for (size_t i = 0; i < samples; i++) {
-        const double residual = weighted[i] / regression->roots[i];
-        scores[i] = regression->residuals ? residual : scores[i] - residual;
+    const Abundances *abundances = regression->design->abundances;
+    const size_t taxa = abundances->cells.columns;
+    for (size_t i = 0; i < taxa; i++)
+        sums[i] = 0;
+    if (regression->residuals)
+        abundances_round(abundances, taxon_scores, sums);
+    for (size_t row = 0; row < regression->taxon_sums.rows; row++) {
+        const double *along = matrix_row(&regression->taxon_sums, row);
+        const double coefficient = vector_dot(along, taxon_scores, taxa) / abundances->total;
+        vector_add(sums, regression->residuals ? -coefficient : coefficient, along, taxa);
     }
 }
 
 /* Adds axes while there are any, up to `most` in all. `shown` is applied to their sample scores. */
-static void add_axes(const Abundances *abundances, const Regression *within, const Regression *shown,
-                     size_t most, Axes *axes)
+static void add_axes(Arena *scratch, const Regression *within, const Regression *shown, size_t most,
+                     Axes *axes)
 {
+    const Abundances *abundances = within->design->abundances;
     const size_t first = axes->taxa.rows;
     for (size_t axis = first; axis < most; axis++) {
         const Matrix earlier = matrix_slice(&axes->taxa, first, axis - first);
         double *taxa = matrix_row(&axes->taxa, axis), *samples = matrix_row(&axes->samples, axis);
-        axes->eigenvalues[axis] = abundances_axis(abundances, (ScoreFilter){regress, within}, &earlier, taxa);
+        axes->eigenvalues[axis] =
+            abundances_axis(abundances, (Round){regressed_round, within}, &earlier, taxa);
         if (axes->eigenvalues[axis] == 0)
             return;
         abundances_average(abundances, taxa, samples);
-        regress(shown, samples);
+        regress(scratch, shown, samples);
         axes->taxa.rows = axes->samples.rows = axis + 1;
     }
 }
@@ -169,22 +185,24 @@ static Matrix correlate(Arena *arena, const Design *design, const Matrix *fitted
 Cca cca_fit(Arena *arena, const Abundances *abundances, CcaVariables variables, size_t axes)
 {
     const Design design = design_new(arena, abundances, variables);
-    double *work = NEW(arena, double, abundances->cells.rows);
-    const double *roots = design_roots(&design);
-    const Regression fit = {roots, constraint_rows(&design), false, work},
-                     unconditioned = {roots, matrix_slice(&design.basis, 0, design.first_constraint), true,
-                                      work},
-                     unexplained = {roots, design.basis, true, work};
-    Cca cca = {.axes = axes_new(arena, abundances, axes),
-               .conditional_rank = design.first_constraint - 1,
-               .constrained_rank = fit.rows.rows};
-    partition(arena, &design, &cca.conditional_inertia, &cca.constrained_inertia);
-    add_axes(abundances, &fit, &unconditioned, axes < fit.rows.rows ? axes : fit.rows.rows, &cca.axes);
+    const Matrix sums = taxon_sums_of(arena, &design, &design.basis);
+    const size_t first = design.first_constraint, end = design.basis.rows, rank = end - first;
+    const Regression fit = regression_on(&design, &sums, first, end, false),
+                     unconditioned = regression_on(&design, &sums, 0, first, true),
+                     unexplained = regression_on(&design, &sums, 0, end, true);
+    Cca cca = {
+        .axes = axes_new(arena, abundances, axes),
+        .conditional_inertia = inertia_of(abundances, &sums, 1, first),
+        .constrained_inertia = inertia_of(abundances, &sums, first, end),
+        .conditional_rank = first - 1,
+        .constrained_rank = rank,
+    };
+    add_axes(arena, &fit, &unconditioned, axes < rank ? axes : rank, &cca.axes);
     cca.fitted = matrix_copy(arena, &cca.axes.samples);
     for (size_t axis = 0; axis < cca.fitted.rows; axis++)
-        regress(&fit, matrix_row(&cca.fitted, axis));
+        regress(arena, &fit, matrix_row(&cca.fitted, axis));
     cca.correlations = correlate(arena, &design, &cca.fitted, &variables.constraints);
-    add_axes(abundances, &unexplained, &unexplained, axes, &cca.axes);
+    add_axes(arena, &unexplained, &unexplained, axes, &cca.axes);
     return cca;
 }
 
@@ -233,9 +251,9 @@ static bool permute_some(void *context, size_t turn, Arena *scratch, Error *err)
                 kept[sample] = basis.rows > before ? next[sample] : 0;
         }
     }
-    const double *inertias = inertias_along(scratch, all->design, &rows);
+    const Matrix sums = taxon_sums_of(scratch, all->design, &rows);
     for (size_t i = 0; i < count; i++)
-        all->inertias[first + i] = sum_between(inertias, i * rank, (i + 1) * rank);
+        all->inertias[first + i] = inertia_of(all->design->abundances, &sums, i * rank, (i + 1) * rank);
     return true;
 }
 
@@ -263,11 +281,11 @@ CcaTest cca_test(const Abundances *abundances, CcaVariables variables, size_t pe
 {
     Arena *scratch = arena_create();
     const Design design = design_new(scratch, abundances, variables);
-    CcaTest test = {design.basis.rows - design.first_constraint, 0, NAN, NAN};
-    double conditional;
-    partition(scratch, &design, &conditional, &test.inertia);
+    const Matrix sums = taxon_sums_of(scratch, &design, &design.basis);
+    const size_t first = design.first_constraint, end = design.basis.rows;
+    CcaTest test = {end - first, inertia_of(abundances, &sums, first, end), NAN, NAN};
     const size_t freedom = abundances->cells.rows - design.basis.rows;
-    const double residual = abundances->inertia - conditional - test.inertia;
+    const double residual = abundances->inertia - inertia_of(abundances, &sums, 1, end);
     if (test.rank > 0 && freedom > 0 && residual > 0)
         test.pseudo_f = test.inertia / (double)test.rank / (residual / (double)freedom);
     if (freedom > 0)

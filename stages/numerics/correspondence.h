@@ -9,6 +9,7 @@ typedef struct {
     const double *sample_sums, *taxon_sums;
     double total;
     double inertia; /* chi-squared over the total */
+    Matrix shared;  /* taxa by taxa: abundances_round() as a matrix; empty where that would not pay */
 } Abundances;
 
 /* No value may be negative, and no row or column all zeros. */
@@ -16,17 +17,19 @@ Abundances abundances_new(Arena *arena, const Matrix *values);
 /* Each sample's weighted average of its taxa's scores. */
 void abundances_average(const Abundances *abundances, const double *taxon_scores, double *sample_scores);
 
-/* Something done to sample scores in each round of averaging, to keep them clear of earlier axes or within
- * constraints. It must be linear, and self-adjoint under the samples' weights. */
-typedef struct {
-    void (*apply)(const void *context, double *sample_scores); /* NULL for nothing */
-    const void *context;
-} ScoreFilter;
+/* Those averages, summed again for each taxon by its abundances. */
+void abundances_round(const Abundances *abundances, const double *taxon_scores, double *sums);
 
-/* The taxon scores on which averaging settles, uncorrelated with the rows of `earlier`. They have weighted
- * mean 0 and variance 1, and the furthest from 0 is positive. Returns the eigenvalue: 0 if there is no such
- * axis. */
-double abundances_axis(const Abundances *abundances, ScoreFilter filter, const Matrix *earlier,
+/* Such a round with something done to the sample scores halfway, to keep them clear of earlier axes or within
+ * constraints. It must remain a symmetric map. */
+typedef struct {
+    void (*apply)(const void *context, const double *taxon_scores, double *sums);
+    const void *context;
+} Round;
+
+/* The taxon scores on which rounds settle, uncorrelated with the rows of `earlier`. They have weighted mean 0
+ * and variance 1, and the furthest from 0 is positive. Returns the eigenvalue: 0 if there is no such axis. */
+double abundances_axis(const Abundances *abundances, Round round, const Matrix *earlier,
                        double *taxon_scores);
 
 /* Hill's factors for playing down taxa with less than a fifth of the effective occurrences of the commonest.

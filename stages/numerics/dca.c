@@ -1,13 +1,11 @@
 #include "stages/numerics/dca.h"
 
+#include "engine/base/pool.h"
+#include "stages/numerics/detrending.h"
+
 #include <math.h>
 
-enum {
-    PADDING = 2,
-    FIRST_RESCALING_SEGMENTS = 20,
-    FEWEST_RESCALING_SEGMENTS = 10,
-    MOST_RESCALING_SEGMENTS = 45
-};
+enum { FIRST_RESCALING_SEGMENTS = 20, FEWEST_RESCALING_SEGMENTS = 10, MOST_RESCALING_SEGMENTS = 45 };
 static const double DISJOINT = 0.999, NO_AXIS = 1e-7;
 
 typedef struct {
@@ -31,46 +29,6 @@ static size_t segment_of(double score, double length, size_t segments)
     return place >= (double)segments ? segments - 1 : place > 0 ? (size_t)place : 0;
 }
 
-/* Detrending. */
-
-typedef struct {
-    const Abundances *abundances;
-    size_t segments, axes;
-    uint8_t *places; /* axes by samples: the segment, counted from the start of the padding */
-} Trends;
-
-/* Each segment lies in three runs of three segments. Its trend is the mean of those runs' weighted means. */
-static void remove_trend(const Trends *trends, size_t axis, double *scores)
-{
-    enum { ROOM = DCA_MOST_SEGMENTS + 2 * PADDING };
-    const size_t samples = trends->abundances->cells.rows, end = trends->segments + PADDING;
-    const uint8_t *places = trends->places + axis * samples;
-    const double *sample_sums = trends->abundances->sample_sums;
-    double sums[ROOM] = {0}, weights[ROOM] = {0}, means[ROOM] = {0}, trend[ROOM] = {0};
-    for (size_t i = 0; i < samples; i++) {
-        sums[places[i]] += sample_sums[i] * scores[i];
-        weights[places[i]] += sample_sums[i];
-    }
-    for (size_t k = PADDING - 1; k <= end; k++) {
-        const double weight = weights[k - 1] + weights[k] + weights[k + 1];
-        means[k] = weight > 0 ? (sums[k - 1] + sums[k] + sums[k + 1]) / weight : 0;
-    }
-    for (size_t k = PADDING; k < end; k++)
-        trend[k] = (means[k - 1] + means[k] + means[k + 1]) / 3;
-    for (size_t i = 0; i < samples; i++)
-        scores[i] -= trend[places[i]];
-}
-
-/* Out along the earlier axes and back again (1, 2, 3, 2, 1), which makes the whole symmetric. */
-static void detrend(const void *context, double *scores)
-{
-    const Trends *trends = context;
-    for (size_t step = 0; step + 1 < 2 * trends->axes; step++)
-        remove_trend(trends, step < trends->axes ? step : 2 * trends->axes - 2 - step, scores);
-}
-
-/* Rescaling. */
-
 /* One axis, with what is measured along it. */
 typedef struct {
     const Abundances *abundances;
@@ -93,24 +51,39 @@ static const double *degrees_of_freedom(Arena *arena, const Abundances *abundanc
     return freedom;
 }
 
+enum { BLOCK = 4096 }; /* samples to a turn of a loop */
+
+static bool measure_block(void *context, size_t block, Arena *scratch, Error *err)
+{
+    (void)scratch, (void)err;
+    const Gradient *gradient = context;
+    const Sparse cells = gradient->abundances->cells;
+    for (size_t row = block * BLOCK; row < (block + 1) * BLOCK && row < cells.rows; row++) {
+        double sum = 0, squares = 0;
+        for (size_t cell = cells.starts[row]; cell < cells.starts[row + 1]; cell++) {
+            const double score = gradient->taxa[cells.positions[cell]], weighted = cells.values[cell] * score;
+            sum += weighted;
+            squares += weighted * score;
+        }
+        const double mean = sum / gradient->abundances->sample_sums[row];
+        const double spread = squares / gradient->abundances->sample_sums[row] - mean * mean;
+        gradient->samples[row] = mean;
+        gradient->spreads[row] = spread > 0 ? spread : 0;
+    }
+    return true;
+}
+
 /* Brings all else up to date with the taxa's scores, and moves the lowest sample to 0. */
 static void measure(Gradient *gradient)
 {
     const Sparse *cells = &gradient->abundances->cells;
-    abundances_average(gradient->abundances, gradient->taxa, gradient->samples);
+    parallel_for((cells->rows + BLOCK - 1) / BLOCK, measure_block, gradient, NULL);
     const Span span = span_of(gradient->samples, cells->rows);
     gradient->length = span.high - span.low;
     for (size_t i = 0; i < cells->columns; i++)
         gradient->taxa[i] -= span.low;
-    for (size_t row = 0; row < cells->rows; row++) {
-        const double score = gradient->samples[row] -= span.low;
-        double squares = 0;
-        for (size_t cell = cells->starts[row]; cell < cells->starts[row + 1]; cell++) {
-            const double off = gradient->taxa[cells->positions[cell]] - score;
-            squares += cells->values[cell] * off * off;
-        }
-        gradient->spreads[row] = squares / gradient->abundances->sample_sums[row];
-    }
+    for (size_t row = 0; row < cells->rows; row++)
+        gradient->samples[row] -= span.low;
 }
 
 static void divide_by(Gradient *gradient, double variance)
@@ -224,14 +197,13 @@ Dca dca_fit(Arena *arena, const Abundances *abundances, DcaSettings settings)
     const size_t samples = abundances->cells.rows, taxa = abundances->cells.columns;
     double *lengths = NEW(arena, double, settings.axes), *values = NEW(arena, double, settings.axes);
     Dca dca = {axes_new(arena, abundances, settings.axes), lengths, values, false};
-    Trends trends = {abundances, settings.segments, 0, NEW(arena, uint8_t, settings.axes * samples)};
+    Trends *trends = trends_new(arena, abundances, settings.segments, settings.axes);
     Gradient gradient = {abundances, .spreads = NEW(arena, double, samples),
                          .freedom = degrees_of_freedom(arena, abundances)};
     for (size_t axis = 0; axis < settings.axes && !dca.disjoint; axis++) {
         gradient.samples = matrix_row(&dca.axes.samples, axis);
         gradient.taxa = matrix_row(&dca.axes.taxa, axis);
-        values[axis] =
-            abundances_axis(abundances, (ScoreFilter){detrend, &trends}, &(Matrix){0}, gradient.taxa);
+        values[axis] = abundances_axis(abundances, trends_round(trends), &(Matrix){0}, gradient.taxa);
         if (values[axis] < NO_AXIS)
             break;
         dca.disjoint = values[axis] > DISJOINT;
@@ -242,10 +214,11 @@ Dca dca_fit(Arena *arena, const Abundances *abundances, DcaSettings settings)
         dca.axes.eigenvalues[axis] =
             weighted_variance(gradient.samples, abundances->sample_sums, samples, abundances->total) /
             weighted_variance(gradient.taxa, abundances->taxon_sums, taxa, abundances->total);
+        uint8_t *places = NEW_UNSET(arena, uint8_t, samples);
         for (size_t i = 0; i < samples; i++)
-            trends.places[axis * samples + i] =
-                (uint8_t)(PADDING + segment_of(gradient.samples[i], gradient.length, settings.segments));
-        dca.axes.samples.rows = dca.axes.taxa.rows = ++trends.axes;
+            places[i] = (uint8_t)segment_of(gradient.samples[i], gradient.length, settings.segments);
+        trends_add_axis(arena, trends, places);
+        dca.axes.samples.rows = dca.axes.taxa.rows = axis + 1;
     }
     return dca;
 }

@@ -12,7 +12,7 @@ static const Param params[] = {
              "canonical form."},
     {PARAM_INPUT(Options, passive), .kinds = KINDS(&dataset_kind),
      .help = "Samples to place on the axes without changing them, such as a fossil core."},
-    {PARAM_INT(Options, axes), .fallback = "4", .min = 1, .max = 100, .help = "The most axes to find."},
+    {PARAM_INT(Options, axes), .fallback = "4", .min = 1, .max = 20, .help = "The most axes to find."},
     {PARAM_CHOICE(Options, transform), .fallback = "none", .choices = WORDS("none", "sqrt", "log1p"),
      .help = "Applied to every value first. `sqrt` plays down the dominant taxa."},
     {PARAM_TEXT(Options, colour), .help = "A column, such as the biome, by which to colour the samples."},

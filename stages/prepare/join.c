@@ -183,10 +183,9 @@ static Table incoming_columns(const Join *join)
     const Dataset *with = join->with;
     Table source = table_copy(arena, &with->columns), aligned = {.rows = join->out.ids.names.count};
     const bool wanted = join->opt->taxa == TAXA_COLUMNS;
-    for (size_t i = 0; wanted && i < with->taxa.count; i++)
-        table_add(arena, &source,
-                  (Column){.name = with->taxa.items[i],
-                           .numbers = matrix_take_columns(arena, &with->values, &i, 1).values});
+    const Matrix by_taxon = wanted ? matrix_transposed(arena, &with->values) : (Matrix){0};
+    for (size_t i = 0; i < by_taxon.rows; i++)
+        table_add(arena, &source, (Column){.name = with->taxa.items[i], .numbers = matrix_row(&by_taxon, i)});
     if (with->taxa.count > 0)
         note(join->notes, "What " ROLE("with") " holds as taxa %s: %s.",
              wanted ? "became descriptive columns, which are not predictors" : "was left out",

@@ -8,7 +8,7 @@ import csv
 import io
 from pathlib import Path
 
-from harness import HERE, RSCRIPT, compare, has_r, scratch, shared, timed, varve, varve_stage
+from harness import HERE, RSCRIPT, best, compare, has_r, scratch, shared, timed, varve, varve_stage
 
 METHODS = {
     "dca": "method: dca",
@@ -31,6 +31,7 @@ def measure(folder, title, path, first, units, constraints, methods):
             f"  axes: {{uses: ordinate, data: data, {settings}}}\n"
         )
         ours = varve_stage(folder, "axes", ready=["data"])
+        idle = best(lambda: varve(folder, "run", "recipe.yaml", "axes"))
         axes = csv.DictReader(io.StringIO(varve(folder, "show", "recipe.yaml", "axes").output))
         eigenvalue, seconds = float(next(axes)["eigenvalue"]), None
         if has_r("vegan"):
@@ -39,6 +40,7 @@ def measure(folder, title, path, first, units, constraints, methods):
             assert abs(eigenvalue / theirs - 1) < 1e-3, f"the first eigenvalues differ: {eigenvalue} and {theirs}"
         name = "CCA with 199 permutations" if method == "test" else method.upper()
         compare(f"{name}, {title}", ours.wall, {"vegan": seconds})
+        print(f"  a varve command with nothing to do takes {idle.wall:.4f} s")
 
 
 with scratch() as name:

@@ -90,6 +90,23 @@ TEST(dca_does_not_depend_on_order_or_units)
     }
 }
 
+TEST(a_round_is_the_same_with_and_without_its_matrix)
+{
+    enum { SAMPLES = 5000, TAXA = 9 };
+    Rng rng = rng_seeded(1);
+    const Matrix values = random_assemblages(arena, SAMPLES, TAXA, &rng, NEW(arena, double, SAMPLES));
+    Abundances abundances = abundances_new(arena, &values);
+    assert_int_equal(abundances.shared.rows, TAXA);
+    double scores[TAXA], with[TAXA], without[TAXA];
+    for (size_t i = 0; i < TAXA; i++)
+        scores[i] = rng_normal(&rng);
+    abundances_round(&abundances, scores, with);
+    abundances.shared = (Matrix){0};
+    abundances_round(&abundances, scores, without);
+    for (size_t i = 0; i < TAXA; i++)
+        assert_near(without[i], with[i], 1e-11);
+}
+
 TEST(the_axes_of_a_partial_cca_add_up_to_the_inertia)
 {
     enum { SAMPLES = 15, TAXA = 7 };
@@ -144,6 +161,7 @@ int main(void)
         CASE(lanczos_agrees_with_lapack),
         CASE(lanczos_finds_repeated_and_crowded_values),
         CASE(dca_does_not_depend_on_order_or_units),
+        CASE(a_round_is_the_same_with_and_without_its_matrix),
         CASE(the_axes_of_a_partial_cca_add_up_to_the_inertia),
         CASE(the_permutation_test_keeps_its_level),
     };
