@@ -1,19 +1,10 @@
 /* The forms and faults in tests/inputs/tables, through the command line. clean.csv is the reference. */
+#include "tests/support/inputs.h"
 #include "tests/support/project.h"
 
 #include "stages/data/names.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-static const char *input_path(Arena *arena, const char *name)
-{
-    char *folder = realpath("tests/inputs/tables", NULL);
-    assert_non_null(folder);
-    const char *path = text_format(arena, "%s/%s", folder, name);
-    free(folder);
-    return path;
-}
 
 /* `settings` are the inside of a YAML flow mapping. */
 static Project ingesting(Arena *arena, const char *name, const char *settings)

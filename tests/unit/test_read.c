@@ -161,6 +161,16 @@ TEST(a_plain_table_keeps_its_text)
     assert_string_equal(text_at(arena, &table, "weight", 0), "1.50");
 }
 
+TEST(lists_within_cells_do_not_set_the_separator)
+{
+    Table table;
+    Error err;
+    assert_ok(read_table(arena, saved(arena, "taxon,types\nAbies,a;b;c\nAcer,b;c;d\n"), "table", NULL, NULL,
+                         &table, &err),
+              err);
+    assert_string_equal(text_at(arena, &table, "types", 1), "b;c;d");
+}
+
 TEST(compressed_files_are_known_by_content_and_limited)
 {
     const char *const names[] = {"clean.csv.gz", "clean.csv.bz2", "clean.csv.xz", "clean.zip"};
@@ -261,7 +271,8 @@ TEST(any_way_of_saving_a_table_gives_it_back)
     const char *path = path_join(arena, scratch_folder(arena), "table");
     for (uint64_t seed = 0; seed < 600; seed++) {
         Rng rng = rng_seeded(seed);
-        const Dataset data = random_counts(arena, &rng, 5 + rng_below(&rng, 12), 4 + rng_below(&rng, 12));
+        const Dataset data =
+            random_counts(arena, &rng, 5 + rng_below(&rng, 12), 4 + rng_below(&rng, seed % 4 ? 12 : 200));
         const uint64_t bits = rng_next(&rng);
         Style style = {(Layout)(seed % 3), SEPARATORS[seed / 3 % 5], bits & 1, bits & 2, bits & 4, bits & 8,
                        bits & 16,          bits & 32 ? "\r\n" : "\n"};
@@ -270,8 +281,9 @@ TEST(any_way_of_saving_a_table_gives_it_back)
         write_text_file(path, text);
         const Result result = read_path(arena, path, NULL);
         const Dataset *back = &result.data;
-        if (!result.ok || !text_equal(names_join(arena, back->taxa, 99), names_join(arena, data.taxa, 99)) ||
-            !text_equal(names_join(arena, back->ids.names, 99), names_join(arena, data.ids.names, 99)))
+        if (!result.ok ||
+            !text_equal(names_join(arena, back->taxa, 999), names_join(arena, data.taxa, 999)) ||
+            !text_equal(names_join(arena, back->ids.names, 999), names_join(arena, data.ids.names, 999)))
             fail_msg("seed %zu: %s\n%.400s", (size_t)seed, result.said, text);
         assert_memory_equal(back->values.values, data.values.values,
                             data.values.rows * data.values.columns * sizeof(double));
@@ -353,6 +365,7 @@ int main(void)
         CASE(ids_stay_as_written_and_row_numbers_stay_in_their_file),
         CASE(measurements_are_not_taken_for_taxa),
         CASE(a_plain_table_keeps_its_text),
+        CASE(lists_within_cells_do_not_set_the_separator),
         CASE(compressed_files_are_known_by_content_and_limited),
         CASE(any_way_of_saving_a_table_gives_it_back),
         CASE(threads_share_a_large_table),

@@ -118,6 +118,8 @@ bool is_missing_code(const Notation *notation, double value)
         if (number_parse(notation->missing.items[i], &code) && code == value)
             return true;
     }
+    if (fabs(value) >= FILL_VALUES_FROM)
+        return true;
     if (notation->missing.items || value > -99.9)
         return false;
     static const double usual[] = {-99.9, -99.99,  -999,     -999.9, -999.99, -999.999,
@@ -125,7 +127,7 @@ bool is_missing_code(const Notation *notation, double value)
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         if (value == usual[i])
             return true;
-    return value < -1e30;
+    return false;
 }
 
 Column cells_to_texts(Arena *arena, const Notation *notation, const char *name, Names cells)

@@ -22,7 +22,10 @@ Notation notation_find(Arena *arena, const Sheet *sheet, const FormatOptions *op
 
 /* `value` is NAN unless the cell is a number. A declared code that is a number counts as that number. */
 CellKind cell_read(const Notation *notation, const char *cell, double *value);
-/* Whether a number only marks a gap: a declared code or, if there are none, one like -9999. */
+/* No measurement is this large; the fill values of rasters are. */
+#define FILL_VALUES_FROM 1e30
+
+/* Whether a number only marks a gap: a fill value, a declared code or, if there are none, one like -9999. */
 bool is_missing_code(const Notation *notation, double value);
 
 /* Cells as a column of its own in `arena`: numbers if all that are not missing are numbers, and none is

@@ -188,14 +188,16 @@ static Vote vote(const Dialect *dialect, char separator)
 }
 
 /* The one that splits most lines alike. The earlier of SEPARATORS is preferred, since commas may be decimal
- * marks and spaces may be within names: once it splits most lines, a later one must also give more cells. */
+ * marks and spaces may be within names: once it splits most lines, a later one must give more cells or split
+ * all. */
 static char choose_separator(const Dialect *dialect)
 {
     char chosen = ',';
     Vote best = {0};
     for (const char *separator = SEPARATORS; *separator; separator++) {
         const Vote other = vote(dialect, *separator);
-        const bool weak = (2 * best.lines_agreeing > best.lines && other.width <= best.width) ||
+        const bool weak = (2 * best.lines_agreeing > best.lines && other.width <= best.width &&
+                           other.lines_agreeing < other.lines) ||
                           (*separator == ' ' && 2 * other.lines_agreeing < other.lines);
         if (other.lines_agreeing > best.lines_agreeing && !weak) {
             best = other;

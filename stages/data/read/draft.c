@@ -71,12 +71,16 @@ const char *draft_remove_taxa(Draft *draft, const bool *flags, bool keep)
 bool draft_read_cell(const Draft *draft, const char *cell, double *value)
 {
     const ReadOptions *options = draft->options;
-    for (size_t i = 0; i < options->marks.count; i++)
-        if (strcmp(cell, options->marks.keys[i]) == 0) {
+    const CellKind kind = cell_read(&draft->frame->notation, cell, value);
+    for (size_t i = 0; i < options->marks.count; i++) {
+        double code;
+        if (strcmp(cell, options->marks.keys[i]) == 0 ||
+            (kind == CELL_NUMBER && number_parse(options->marks.keys[i], &code) && code == *value)) {
             *value = options->marks.items[i];
             return true;
         }
-    return cell_read(&draft->frame->notation, cell, value) <= CELL_MISSING;
+    }
+    return kind <= CELL_MISSING;
 }
 
 bool taxa_are_given(const ReadOptions *options)

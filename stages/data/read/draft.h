@@ -62,6 +62,8 @@ bool layout_find(Arena *arena, Frame *frame, const ReadOptions *options, Layout 
 bool transposed_turn(Arena *arena, const Frame *frame, const ReadOptions *options, Notes *notes, Frame *out,
                      Error *err);
 bool wide_read(Draft *draft, Error *err);
+/* For wide_read(): reads the rows into the matrix and the fields. */
+void draft_fill(Draft *draft, const Record *rows, const bool *is_taxon);
 bool long_read(Draft *draft, Error *err);
 
 /* Steps. */
@@ -75,6 +77,11 @@ bool draft_describe(Draft *draft, Dataset *data, Error *err);
 bool occurrences_clean(const Draft *draft, Dataset *data, Error *err);
 
 /* For those. */
+
+static inline bool is_abundance(double value)
+{
+    return value >= 0 && value < FILL_VALUES_FROM;
+}
 
 /* "sample 'MM03' (line 4)" */
 const char *draft_sample(const Draft *draft, size_t row);

@@ -272,7 +272,7 @@ static void fill(const Pivot *pivot)
         if (!draft_read_cell(draft, place.cell, &value) && draft->fault_count++ < FAULTS_LISTED)
             PUSH(draft->arena, &draft->faults, place);
         draft->writes_zeros |= value == 0 && *place.cell == '0';
-        if (!(value >= 0)) {
+        if (!is_abundance(value)) {
             draft->irregular = true;
             draft->lines[place.row] = place.line; /* where a message should send the user */
         }

@@ -149,7 +149,7 @@ static bool is_sum_of(const Draft *draft, size_t taxon, size_t first, size_t end
     return evidence >= 4;
 }
 
-/* The end of the run from `first` whose fingerprint is nearest above `wanted`, or just under it. */
+/* The end of the shortest run from `first` whose fingerprint reaches `wanted`. */
 static size_t run_end(const double *prints, size_t count, size_t first, double wanted)
 {
     size_t low = first, high = count;
@@ -163,28 +163,40 @@ static size_t run_end(const double *prints, size_t count, size_t first, double w
     return low;
 }
 
-/* A subtotal stands within this many columns of the start or the end of its run, or at the table's edge. */
-enum { SUBTOTAL_REACH = 40 };
+static bool warn_of_run(const Draft *draft, const double *prints, size_t taxon, size_t first)
+{
+    const Taxon *taxa = draft->taxa.items;
+    const double own = prints[taxon + 1] - prints[taxon];
+    const size_t end = run_end(prints, draft->taxa.count, first, own);
+    if ((first <= taxon && taxon < end) || end < first + 2 || prints[first + 1] == prints[first] ||
+        fabs(prints[end] - prints[first] - own) > 1e-6 * own || !is_sum_of(draft, taxon, first, end))
+        return false;
+    note_warning(
+        draft->notes,
+        "'%s' looks like the sum of the columns from '%s' to '%s'. If it is, set 'taxa: {except: [%s]}'.",
+        taxa[taxon].name, taxa[first].name, taxa[end - 1].name, taxa[taxon].name);
+    return true;
+}
 
+/* Trying every run for every column takes quadratic time, so in a large table that is only for columns near
+ * its edges. The others are tried against the runs that end just before them and start just after them. */
 static void warn_of_subtotal(const Draft *draft, const double *prints, size_t taxon)
 {
+    enum { SMALL_TABLE = 300, EDGE = 20 };
     const size_t count = draft->taxa.count;
     const double own = prints[taxon + 1] - prints[taxon];
-    const bool anywhere = count <= 500 || taxon < SUBTOTAL_REACH || taxon + SUBTOTAL_REACH >= count;
-    const size_t before = run_end(prints, count, 0, prints[taxon] - own * (1 + 1e-6));
-    for (size_t first = anywhere ? 0 : before; own > 0 && first < count && (anywhere || first <= taxon + 1);
-         first = anywhere || first > taxon ? first + 1 : taxon + 1) {
-        const size_t end = run_end(prints, count, first, own);
-        if ((first > taxon || end <= taxon) && end > first + 1 && prints[first + 1] > prints[first] &&
-            fabs(prints[end] - prints[first] - own) <= 1e-6 * own && is_sum_of(draft, taxon, first, end)) {
-            note_warning(draft->notes,
-                         "'%s' looks like the sum of the columns from '%s' to '%s'. If it is, set 'taxa: "
-                         "{except: [%s]}'.",
-                         draft->taxa.items[taxon].name, draft->taxa.items[first].name,
-                         draft->taxa.items[end - 1].name, draft->taxa.items[taxon].name);
-            return;
-        }
+    if (own <= 0)
+        return;
+    if (count <= SMALL_TABLE || taxon < EDGE || taxon + EDGE >= count) {
+        for (size_t first = 0; first < count && !warn_of_run(draft, prints, taxon, first);)
+            first++;
+        return;
     }
+    size_t before = run_end(prints, count, 0, prints[taxon] - own);
+    while (before < taxon && prints[before + 1] == prints[before])
+        before++;
+    if (!warn_of_run(draft, prints, taxon, before))
+        warn_of_run(draft, prints, taxon, taxon + 1);
 }
 
 static void find_unnamed_sums(Draft *draft)

@@ -139,6 +139,17 @@ static void add_headings(Turning *turning, const Meaning *row_meanings)
         add_series(turning, *label ? label : "depth", *label ? meaning : MEANS_DEPTH, frame->above, 0);
 }
 
+/* Among several chronologies, the user chooses. */
+static void leave_chronology_open(Turning *turning)
+{
+    size_t ages = 0;
+    for (size_t i = 0; i < turning->series.count; i++)
+        ages += turning->series.items[i].meaning == MEANS_AGE;
+    for (size_t i = 0; ages > 1 && i < turning->series.count; i++)
+        if (turning->series.items[i].meaning == MEANS_AGE)
+            turning->series.items[i].meaning = MEANS_DETAIL;
+}
+
 static bool choose_series(Turning *turning, const ReadOptions *options, Notes *notes, Error *err)
 {
     Arena *arena = turning->arena;
@@ -167,13 +178,7 @@ static bool choose_series(Turning *turning, const ReadOptions *options, Notes *n
             taxa.names[row] = NULL; /* a heading such as "Trees" */
         }
     }
-    /* Among several chronologies, the user chooses. */
-    size_t ages = 0;
-    for (size_t i = 0; i < turning->series.count; i++)
-        ages += turning->series.items[i].meaning == MEANS_AGE;
-    for (size_t i = 0; ages > 1 && i < turning->series.count; i++)
-        if (turning->series.items[i].meaning == MEANS_AGE)
-            turning->series.items[i].meaning = MEANS_DETAIL;
+    leave_chronology_open(turning);
     if (!variables_choose(arena, taxa, options, notes, err))
         return false;
     for (size_t row = 0; row < count; row++)

@@ -136,7 +136,7 @@ static bool check_abundances(Draft *draft, Error *err)
             if (isnan(values[i]) && !seen[i]) {
                 values[i] = 0;
                 blanks++;
-            } else if (!(values[i] >= 0) ||
+            } else if (!is_abundance(values[i]) ||
                        (notation->missing.count > 0 && is_missing_code(notation, values[i]))) {
                 return refuse_value(draft, row, i, err);
             }

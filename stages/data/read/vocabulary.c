@@ -28,10 +28,11 @@ static const char *const patterns[MEANS_UNKNOWN] = {
     [MEANS_ACCEPTED_NAME] = "acc ?varname|accepted ?(taxon ?)?name|accepted taxon",
     [MEANS_TAXON_NAME] =
         "(taxon|taxa|species|variable|var|scientific|pollen) ?name|taxon|taxa|species|variable|"
-        "pollen (type|taxon)",
+        "pollen (type|taxon)|taxon clean",
     [MEANS_ORIGINAL_NAME] = "original ?(var|taxon)? ?name",
-    [MEANS_VALUE] = "counts?|values?|abundance|percent|percentage|proportion|n|nisp|cover|freq|grains|"
-                    "individuals|number|rel(ative)? ?abund(ance)?",
+    [MEANS_VALUE] =
+        "((taxon|pollen) )?counts?|values?|abundance|percent|percentage|proportion|n|nisp|cover|freq|grains|"
+        "individuals|number|rel(ative)? ?abund(ance)?",
     [MEANS_GROUP] = "(ecological|ecol|eco)? ?group ?(id)?",
     [MEANS_ELEMENT] = "element",
     [MEANS_CONTEXT] = "context",
@@ -48,7 +49,7 @@ static const char *const patterns[MEANS_UNKNOWN] = {
         "concentration|influx|spike|tablets?|marker|exotic|charcoal|loi|uncertainty|error)" ANY "|"
         "(site|dataset|sample|analysisunit|chronology|entity|core|record|plot)(id|name)|age(older|younger|"
         "type|min|max)|"
-        "(alt|elev)( m| m ?a ?s ?l)?|(chron|chronology) ?\\d*" ANY
+        "intcal ?\\d*" ANY "|(alt|elev|elv)( m| m ?a ?s ?l)?|(chron|chronology) ?\\d*" ANY
         "|c14|14c|top|bottom|month|day|zone|fold|plot|"
         "level|slide|no|nr|row|index|unnamed \\d+|easting|northing|utm" ANY
         "|presence|reali[sz]ation|replicate|"

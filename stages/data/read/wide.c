@@ -1,6 +1,4 @@
-/* A sample in each row: deciding which columns are taxa, and reading them. */
-#include "engine/base/number.h"
-#include "engine/base/pool.h"
+/* A sample in each row: deciding which rows are samples and which columns are taxa. */
 #include "stages/data/names.h"
 #include "stages/data/read/draft.h"
 
@@ -88,6 +86,15 @@ static bool find_reserved(const Draft *draft, bool *reserved, Error *err)
     return true;
 }
 
+static bool holds_values(const Draft *draft, Profile profile, size_t column)
+{
+    const bool organism = draft->frame->meanings[column] == MEANS_ORGANISM;
+    /* A column with no number is a taxon that was never counted only if it looks like one or follows one. */
+    if (profile.numbers + profile.words == 0)
+        return *draft->frame->header.items[column] && (organism || draft->taxa.count > 0);
+    return profile.numbers + profile.marks >= profile.words || (profile.numbers > 0 && organism);
+}
+
 static bool choose_taxa(Draft *draft, const Profile *profiles, bool *is_taxon, Error *err)
 {
     const Frame *frame = draft->frame;
@@ -105,14 +112,11 @@ static bool choose_taxa(Draft *draft, const Profile *profiles, bool *is_taxon, E
     for (size_t i = 0; i < frame->header.count; i++) {
         const Profile profile = profiles[i];
         const bool empty = profile.numbers + profile.marks + profile.words == 0;
-        /* An empty column is a taxon that was never seen only if it follows another taxon. */
-        const bool numeric =
-            empty ? *frame->header.items[i] && (draft->taxa.count > 0 || frame->meanings[i] == MEANS_ORGANISM)
-                  : profile.numbers + profile.marks >= profile.words ||
-                        (profile.numbers > 0 && frame->meanings[i] == MEANS_ORGANISM);
-        is_taxon[i] = (!selected || selected[i]) && !reserved[i] && !is_row_names(frame, i) &&
-                      (given ? listed || (!is_never_taxon(draft, frame->meanings[i]) && (numeric || !empty))
-                             : numeric && !occurrences && may_be_taxon(draft, i));
+        const bool numeric = holds_values(draft, profile, i);
+        const bool suits = given
+                               ? listed || (!is_never_taxon(draft, frame->meanings[i]) && (numeric || !empty))
+                               : numeric && !occurrences && may_be_taxon(draft, i);
+        is_taxon[i] = suits && (!selected || selected[i]) && !reserved[i] && !is_row_names(frame, i);
         if (is_taxon[i] && !*frame->header.items[i])
             return fail(err, "%s %u has values but no name; name it or remove it", frame->column_word,
                         frame->column_places[i]);
@@ -121,99 +125,6 @@ static bool choose_taxa(Draft *draft, const Profile *profiles, bool *is_taxon, E
                  (Taxon){frame->header.items[i], frame->meanings[i], frame->column_places[i], listed});
     }
     return true;
-}
-
-typedef struct {
-    bool zeros, irregular;
-    size_t fault_count;
-    Fault faults[FAULTS_LISTED];
-} Tally;
-
-typedef struct {
-    const Draft *draft;
-    const Record *rows;
-    const bool *is_taxon;
-    const char ***cells; /* of the other columns */
-    size_t block_rows;
-    Tally *tallies;
-} Filling;
-
-/* Reads a run of taxa, and returns the cell after it. */
-static const char *fill_run(const Filling *filling, size_t row, const char *cell, size_t taxon, size_t end,
-                            Tally *tally)
-{
-    const Draft *draft = filling->draft;
-    const bool plain = !draft->frame->notation.decimal_comma && draft->options->marks.count == 0;
-    double *values = matrix_row(&draft->values, row);
-    bool zeros = false;
-    for (; taxon < end; taxon++) {
-        if (cell[0] == '0' && cell[1] == '\0') {
-
-            values[taxon] = 0;
-            zeros = true;
-            cell += 2;
-            continue;
-        }
-        const size_t length = strlen(cell);
-        if (!(plain && number_parse_span(cell, length, &values[taxon])) &&
-            !draft_read_cell(draft, cell, &values[taxon]) && tally->fault_count++ < FAULTS_LISTED)
-            tally->faults[tally->fault_count - 1] = (Fault){row, taxon, filling->rows[row].line, cell};
-        zeros |= values[taxon] == 0 && (*cell == '0' || *cell == '.');
-        tally->irregular |= !(values[taxon] >= 0);
-        cell += length + 1;
-    }
-    tally->zeros |= zeros;
-    return cell;
-}
-
-static bool fill_block(void *context, size_t block, Arena *scratch, Error *err)
-{
-    (void)scratch, (void)err;
-    const Filling *filling = context;
-    const size_t width = filling->draft->frame->header.count, first = block * filling->block_rows;
-    Tally tally = {0};
-    for (size_t row = first; row < first + filling->block_rows && row < filling->draft->rows; row++) {
-        const char *cell = filling->rows[row].cells;
-        for (size_t column = 0, taxon = 0; column < width;) {
-            const bool *other = memchr(filling->is_taxon + column, false, width - column);
-            const size_t run = other ? (size_t)(other - filling->is_taxon) - column : width - column;
-            cell = fill_run(filling, row, cell, taxon, taxon + run, &tally);
-            taxon += run;
-            for (column += run; column < width && !filling->is_taxon[column];
-                 column++, cell = cell_after(cell))
-                filling->cells[column][row] = cell;
-        }
-    }
-    filling->tallies[block] = tally;
-    return true;
-}
-
-static void fill(Draft *draft, const Record *rows, const bool *is_taxon)
-{
-    enum { BLOCK_CELLS = 1 << 18 };
-    const Frame *frame = draft->frame;
-    const size_t width = frame->header.count;
-    Filling filling = {
-        draft, rows, is_taxon, NEW(draft->arena, const char **, width), 1 + BLOCK_CELLS / width, NULL};
-    draft->fields.count = draft->faults.count = draft->fault_count = 0;
-    for (size_t i = 0; i < width; i++)
-        if (!is_taxon[i]) {
-            filling.cells[i] = NEW_UNSET(draft->arena, const char *, draft->rows);
-            PUSH(draft->arena, &draft->fields,
-                 (Field){is_row_names(frame, i) ? "" : frame->header.items[i], frame->meanings[i],
-                         filling.cells[i], frame->column_places[i]});
-        }
-    draft->values = matrix_unset(draft->result, draft->rows, draft->taxa.count);
-    const size_t blocks = (draft->rows + filling.block_rows - 1) / filling.block_rows;
-    filling.tallies = NEW(draft->arena, Tally, blocks);
-    parallel_for(blocks, fill_block, &filling, NULL);
-    for (const Tally *tally = filling.tallies; tally < filling.tallies + blocks; tally++) {
-        draft->writes_zeros |= tally->zeros;
-        draft->irregular |= tally->irregular;
-        draft->fault_count += tally->fault_count;
-        for (size_t i = 0; i < tally->fault_count && draft->faults.count < FAULTS_LISTED; i++)
-            PUSH(draft->arena, &draft->faults, tally->faults[i]);
-    }
 }
 
 static bool is_summary_row(Arena *arena, Record row)
@@ -227,6 +138,13 @@ static bool is_summary_row(Arena *arena, Record row)
                                        "total count", "total counts", "column total", "column sum", "summe",
                                        "somme", "suma", "mean", "average")),
                       name_words(arena, label)) != NOT_FOUND;
+}
+
+static void fill(Draft *draft, const Record *rows, const bool *is_taxon)
+{
+    draft_fill(draft, rows, is_taxon);
+    if (is_row_names(draft->frame, 0))
+        draft->fields.items[0].name = "";
 }
 
 bool wide_read(Draft *draft, Error *err)
