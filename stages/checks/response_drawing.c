@@ -15,6 +15,26 @@ static Sorted sorted_variable(Arena *arena, const Gradients *gradients, size_t v
     return sorted_values(arena, x->values + variable, x->rows, x->columns);
 }
 
+static Matrix curve_places(Arena *arena, const Curve *curve, const double *centre, size_t variables,
+                           size_t along)
+{
+    const Matrix places = matrix_unset(arena, CURVE_POINTS, variables);
+    for (size_t point = 0; point < CURVE_POINTS; point++)
+        for (size_t v = 0; v < variables; v++)
+            matrix_row(&places, point)[v] = v == along ? curve_position(curve, point) : centre[v];
+    return places;
+}
+
+/* Where variables are correlated, a line along one soon leaves the sampled climates, and there the model can
+ * say anything. The centre itself is always within them. */
+static void trim_to_hull(Arena *arena, const Matrix *x, const double *centre, size_t along, Curve *curve)
+{
+    const Matrix places = curve_places(arena, curve, centre, x->columns, along);
+    const Rows inside = rows_flagged(arena, hull_contains(arena, x, &places), CURVE_POINTS);
+    curve->from = inside.count ? matrix_row(&places, inside.items[0])[along] : centre[along];
+    curve->to = inside.count ? matrix_row(&places, inside.items[inside.count - 1])[along] : centre[along];
+}
+
 void surface_trace(Arena *scratch, const Gradients *gradients, Surface *surface)
 {
     const Matrix *x = &gradients->values;
@@ -28,11 +48,10 @@ void surface_trace(Arena *scratch, const Gradients *gradients, Surface *surface)
         Curve *curve = &surface->curves[v];
         curve->from = sorted_quantile(sorted, THIN_END);
         curve->to = sorted_quantile(sorted, 1 - THIN_END);
-        double *place = COPY(scratch, double, centre, x->columns);
-        for (size_t point = 0; point < CURVE_POINTS; point++) {
-            place[v] = curve_position(curve, point);
-            curve->shares[point] = additive_model_predict(&surface->model, place);
-        }
+        trim_to_hull(scratch, x, centre, v, curve);
+        const Matrix places = curve_places(scratch, curve, centre, x->columns, v);
+        for (size_t point = 0; point < CURVE_POINTS; point++)
+            curve->shares[point] = additive_model_predict(&surface->model, matrix_row(&places, point));
     }
 }
 
@@ -73,9 +92,9 @@ void surfaces_draw_curves(const StageCall *call, const Gradients *gradients, con
         call,
         &(Figure){.name = "curves",
                   .title = "Each taxon's response",
-                  .caption =
-                      "Fitted abundance along each variable, over the middle 98% of the samples, with any "
-                      "other variables held at the taxon's abundance-weighted means.",
+                  .caption = "Fitted abundance along each variable, with any others held at the taxon's "
+                             "abundance-weighted means. Curves keep to the middle 98% of the samples, and to "
+                             "their convex hull.",
                   .x_label = gradients->names.count == 1 ? gradients->names.items[0] : "The panel's variable",
                   .y_label = "Abundance (%)",
                   .colour_label = "Taxon",

@@ -307,22 +307,25 @@ const StageType response_surface_stage = {
         {.name = CHECK,
          .summary =
              "Fits taxa's abundances to up to three climate variables, and checks that each has one peak.",
-         .details = "Weighted averaging gives each taxon one optimum, which misleads if the taxon thrives in "
-                    "two climates, as a "
-                    "merged one may. This check fits each taxon's proportion with a generalised additive "
-                    "model without "
-                    "interactions, as mgcv does with `family = quasibinomial` and `bs = \"ps\"`, and chooses "
-                    "the smoothness by "
-                    "generalised cross-validation. That score may have several minima, so the two programs "
-                    "can choose slightly "
-                    "different curves.\n\n"
-                    "Peaks are counted over the middle 98% of the samples. A response that only rises or "
-                    "only falls has one. The "
-                    "verdict goes by the model's target, or by the first variable if the target is not among "
-                    "them, and leaves out "
-                    "the parts of merged taxa. Taxa with fewer than ten occurrences get no surface. Methods "
-                    "that assume no shape, "
-                    "such as `mat` and `forest`, are not harmed by several peaks.",
+         .details =
+             "Weighted averaging gives each taxon one optimum, which misleads if the taxon thrives in "
+             "two climates, as a "
+             "merged one may. This check fits each taxon's proportion with a generalised additive "
+             "model without "
+             "interactions, as mgcv does with `family = quasibinomial` and `bs = \"ps\"`, and chooses "
+             "the smoothness by "
+             "generalised cross-validation. That score may have several minima, so the two programs "
+             "can choose slightly "
+             "different curves.\n\n"
+             "Peaks are counted along each variable, with any others held at the taxon's abundance-weighted "
+             "means, over the middle 98% of the samples and within their convex hull. A response that only "
+             "rises or "
+             "only falls has one. The "
+             "verdict goes by the model's target, or by the first variable if the target is not among "
+             "them, and leaves out "
+             "the parts of merged taxa. Taxa with fewer than ten occurrences get no surface. Methods "
+             "that assume no shape, "
+             "such as `mat` and `forest`, are not harmed by several peaks.",
          .params = params,
          .options_size = sizeof(Options),
          .check = check},

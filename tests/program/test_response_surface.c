@@ -65,6 +65,10 @@ TEST(slices_are_trimmed_to_the_samples)
         assert_true(numbers_of(&slices, "y")[i] < numbers_of(&slices, "x")[i]);
         assert_near(numbers_of(&slices, "percent")[i] - 30 * bell(numbers_of(&slices, "x")[i], 5), 0, 4);
     }
+    /* Quercus is centred on a warmth of 5, where there is never more rain than that. */
+    const Table curves = project_show(&project, "shapes", "curves"),
+                rain = rows_where(arena, &curves, "variable", "rain");
+    assert_near(numbers_of(&rain, "value")[rain.rows - 1] - 5, 0, 0.4);
     assert_contains(project_notes(&project, "shapes"), "light = 3 lies outside the samples");
     const Table verdict = project_show(&project, "shapes", NULL);
     assert_string_equal(text_at(arena, &verdict, "status", 0), "pass");
