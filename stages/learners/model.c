@@ -19,17 +19,6 @@ bool model_open(const StageCall *call, Input input, OpenModel *out, Error *err)
     return tuning != NULL;
 }
 
-/* `new_rows` holds one more than each row's new number, and 0 for a row that is gone. */
-static Rows keep_used(Arena *arena, Rows rows, const uint32_t *new_rows)
-{
-    uint32_t *kept = NEW_UNSET(arena, uint32_t, rows.count);
-    size_t count = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        if (new_rows[rows.items[i]])
-            kept[count++] = new_rows[rows.items[i]] - 1;
-    return (Rows){rows.items ? kept : NULL, count};
-}
-
 bool training_validation(Arena *arena, const TrainingSet *set, const Split *split, Validation *out,
                          Error *err)
 {
@@ -39,23 +28,11 @@ bool training_validation(Arena *arena, const TrainingSet *set, const Split *spli
         return false;
     if (set->rows.count == set->source->ids.names.count)
         return true;
-    uint32_t *new_rows = NEW(arena, uint32_t, set->source->ids.names.count);
-    for (size_t i = 0; i < set->rows.count; i++)
-        new_rows[set->rows.items[i]] = (uint32_t)i + 1;
-    VECTOR(Fold) folds = {0};
-    NameVector labels = {0};
-    for (size_t i = 0; i < out->folds.count; i++) {
-        const Fold *old = &out->folds.items[i];
-        const Fold fold = {keep_used(arena, old->test, new_rows), keep_used(arena, old->omitted, new_rows),
-                           keep_used(arena, old->drawn, new_rows)};
-        if (fold.test.count == 0)
-            continue;
-        PUSH(arena, &folds, fold);
-        PUSH(arena, &labels, split->labels.items[i]);
-    }
-    out->folds = (Folds){folds.items, folds.count};
-    out->fold_labels = NAMES_OF(labels);
-    return folds.count > 0 || fail(err, "all of the split's test samples were left out for missing values");
+    Rows kept;
+    out->folds = folds_within(arena, out->folds, set->rows, set->source->ids.names.count, &kept);
+    out->fold_labels =
+        (Names){column_take(arena, &(Column){.texts = split->labels.items}, kept).texts, kept.count};
+    return kept.count > 0 || fail(err, "all of the split's test samples were left out for missing values");
 }
 
 void model_note_refitting(const OpenModel *open, Folds folds, Notes *notes)

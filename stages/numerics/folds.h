@@ -23,6 +23,9 @@ Rows rows_flagged(Arena *arena, const bool *flags, size_t count);
 Rows fold_training(Arena *arena, const Fold *fold, size_t samples);
 /* How often the fold trains on each sample. */
 const uint32_t *fold_multiplicities(Arena *arena, const Fold *fold, size_t samples);
+/* The folds as they cut some of the samples, numbered as in `rows`, which ascend. A fold left without test
+ * samples is dropped; `kept`, if not NULL, gets the positions of the others. */
+Folds folds_within(Arena *arena, Folds folds, Rows rows, size_t samples, Rows *kept);
 
 void folds_save(Folds folds, Writer *to);
 Folds folds_load(Reader *from);
