@@ -90,13 +90,13 @@ const LearnerType mat_learner = {
     .most_steps = most_steps,
 };
 
-Metric analogue_metric(const Variant *learner, Units units)
+DistanceMetric analogue_metric(const Variant *learner, Units units)
 {
     const Options usual = {.distance = DISTANCE_SQ_CHORD};
     return rule_of(learner_of(learner) == &mat_learner ? learner->options : &usual, units).metric;
 }
 
-const Neighbour *nearest_analogues(Arena *arena, Metric metric, const Matrix *training,
+const Neighbour *nearest_analogues(Arena *arena, DistanceMetric metric, const Matrix *training,
                                    const Queries *queries)
 {
     Arena *scratch = arena_create();

@@ -5,9 +5,9 @@
 #include "stages/numerics/neighbours.h"
 
 /* The distance of a `mat` learner, and for any other the squared chord, for samples in those units. */
-Metric analogue_metric(const Variant *learner, Units units);
+DistanceMetric analogue_metric(const Variant *learner, Units units);
 
 /* Each query's nearest training sample or, if `queries` is NULL, each training sample's nearest other. The
  * distance is NAN, and the row means nothing, where there is none. Unknown taxa count in the distances. */
-const Neighbour *nearest_analogues(Arena *arena, Metric metric, const Matrix *training,
+const Neighbour *nearest_analogues(Arena *arena, DistanceMetric metric, const Matrix *training,
                                    const Queries *queries);

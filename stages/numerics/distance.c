@@ -9,13 +9,13 @@ const char *const distance_names[] = {"sq_chord",    "chord",     "sq_euclidean"
                                       "euclidean",   "manhattan", "sq_chi_squared",
                                       "chi_squared", "bray",      NULL};
 
-bool metric_equal(Metric a, Metric b)
+bool metric_equal(DistanceMetric a, DistanceMetric b)
 {
     return a.distance == b.distance && a.percent == b.percent &&
            (a.distance != DISTANCE_MINKOWSKI || a.p == b.p);
 }
 
-Term metric_term(Metric metric)
+Term metric_term(DistanceMetric metric)
 {
     switch (metric.distance) {
     case DISTANCE_MANHATTAN:
@@ -72,22 +72,22 @@ VECTORIZED double term_sum(Term term, const double *a, const double *b, size_t c
     }
 }
 
-static bool takes_roots(Metric metric)
+static bool takes_roots(DistanceMetric metric)
 {
     return metric.distance == DISTANCE_SQ_CHORD || metric.distance == DISTANCE_CHORD;
 }
 
-static bool needs_abundances(Metric metric)
+static bool needs_abundances(DistanceMetric metric)
 {
     return takes_roots(metric) || metric_term(metric) == TERM_CHI || metric.distance == DISTANCE_BRAY;
 }
 
-bool metric_transforms(Metric metric)
+bool metric_transforms(DistanceMetric metric)
 {
     return metric.percent || needs_abundances(metric);
 }
 
-VECTORIZED void metric_prepare(Metric metric, const double *values, size_t count, double *out)
+VECTORIZED void metric_prepare(DistanceMetric metric, const double *values, size_t count, double *out)
 {
     const double least = needs_abundances(metric) ? 0 : -INFINITY;
     for (size_t i = 0; i < count; i++)
@@ -100,7 +100,7 @@ VECTORIZED void metric_prepare(Metric metric, const double *values, size_t count
             out[i] = sqrt(out[i]);
 }
 
-static bool has_unusual_power(Metric metric)
+static bool has_unusual_power(DistanceMetric metric)
 {
     return metric.distance == DISTANCE_MINKOWSKI && metric.p != 1 && metric.p != 2 && metric.p != 3;
 }
@@ -117,7 +117,7 @@ static double minkowski(double p, const double *a, const double *b, size_t count
     return widest * pow(sum, 1 / p);
 }
 
-double metric_key(Metric metric, const Probe *probe, const double *other, double total)
+double metric_key(DistanceMetric metric, const Probe *probe, const double *other, double total)
 {
     if (has_unusual_power(metric))
         return minkowski(metric.p, probe->values, other, probe->count);
@@ -128,7 +128,7 @@ double metric_key(Metric metric, const Probe *probe, const double *other, double
     return whole > 0 ? (sum + probe->unknown) / whole : 0;
 }
 
-double metric_distance(Metric metric, const Probe *probe, double key)
+double metric_distance(DistanceMetric metric, const Probe *probe, double key)
 {
     switch (metric.distance) {
     case DISTANCE_CHORD:
@@ -144,7 +144,7 @@ double metric_distance(Metric metric, const Probe *probe, double key)
     }
 }
 
-double metric_reach(Metric metric, const Probe *probe, double key, double total)
+double metric_reach(DistanceMetric metric, const Probe *probe, double key, double total)
 {
     const double rounding = 1 + 1e-9;
     if (metric.distance == DISTANCE_BRAY)

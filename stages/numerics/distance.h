@@ -25,9 +25,9 @@ typedef struct {
     Distance distance;
     double p;     /* Minkowski's power, above 0 */
     bool percent; /* the values are percentages, to be taken as proportions */
-} Metric;
+} DistanceMetric;
 
-bool metric_equal(Metric a, Metric b);
+bool metric_equal(DistanceMetric a, DistanceMetric b);
 
 /* The rest is for searches. */
 
@@ -35,13 +35,13 @@ bool metric_equal(Metric a, Metric b);
 typedef enum { TERM_ABSOLUTE, TERM_SQUARE, TERM_CUBE, TERM_CHI } Term;
 
 /* The terms whose sum gives the distance or, for an unusual Minkowski power, bounds it from below. */
-Term metric_term(Metric metric);
+Term metric_term(DistanceMetric metric);
 double term_sum(Term term, const double *a, const double *b, size_t count);
 
 /* Whether metric_prepare() changes anything. */
-bool metric_transforms(Metric metric);
+bool metric_transforms(DistanceMetric metric);
 /* Values as the terms take them: proportions, or their square roots. */
-void metric_prepare(Metric metric, const double *values, size_t count, double *out);
+void metric_prepare(DistanceMetric metric, const double *values, size_t count, double *out);
 
 /* A prepared sample from which distances are measured. */
 typedef struct {
@@ -52,7 +52,7 @@ typedef struct {
 } Probe;
 
 /* A key sorts as the distance does, and spares a root. `total` is that of `other`. */
-double metric_key(Metric metric, const Probe *probe, const double *other, double total);
-double metric_distance(Metric metric, const Probe *probe, double key);
+double metric_key(DistanceMetric metric, const Probe *probe, const double *other, double total);
+double metric_distance(DistanceMetric metric, const Probe *probe, double key);
 /* No sample whose total is at most `total` has that key or less, if its term_sum() is above this. */
-double metric_reach(Metric metric, const Probe *probe, double key, double total);
+double metric_reach(DistanceMetric metric, const Probe *probe, double key, double total);

@@ -7,7 +7,7 @@
 typedef struct NeighbourIndex NeighbourIndex;
 
 /* `points` must be finite, and must outlive the index. */
-const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, Metric metric);
+const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, DistanceMetric metric);
 
 typedef struct {
     Matrix x; /* the queries, with the columns of the points */

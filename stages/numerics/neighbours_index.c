@@ -105,7 +105,7 @@ static bool fill_tile(void *context, size_t tile, Arena *scratch, Error *err)
     return true;
 }
 
-const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, Metric metric)
+const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, DistanceMetric metric)
 {
     NeighbourIndex *index = NEW(arena, NeighbourIndex, 1);
     *index =

@@ -16,7 +16,7 @@ struct Box {
 };
 
 struct NeighbourIndex {
-    Metric metric;
+    DistanceMetric metric;
     Term term;
     Matrix points;        /* prepared */
     const double *totals; /* of each point */

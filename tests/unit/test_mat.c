@@ -111,7 +111,7 @@ TEST(swap_matches_rioja)
                       &reconstruction, model_name(arena, model));
     }
     const Variant mat = learner_from(arena, "{type: mat}");
-    const Metric metric = analogue_metric(&mat, swap.units);
+    const DistanceMetric metric = analogue_metric(&mat, swap.units);
     assert_analogues(arena, nearest_analogues(arena, metric, &swap.x, NULL), &modern, &left_out);
     assert_analogues(arena, nearest_analogues(arena, metric, &swap.x, &fossils), &modern, &reconstruction);
 }
@@ -123,7 +123,7 @@ static Folds folds_as_in_rioja(Arena *arena, const Table *modern, const Examples
     assert_near(numbers_of(modern, "id")[later], 2578, 0);
     const Queries query = {.x = matrix_slice(&smpds->x, later, 1)};
     const Neighbour *twin =
-        nearest_analogues(arena, (Metric){.distance = DISTANCE_SQ_CHORD}, &smpds->x, &query);
+        nearest_analogues(arena, (DistanceMetric){.distance = DISTANCE_SQ_CHORD}, &smpds->x, &query);
     assert_true(twin->row < later);
     Fold *folds = COPY(arena, Fold, folds_leave_one_out(arena, samples).items, samples);
     folds[later].drawn = fold_training(arena, &folds[twin->row], samples);
@@ -167,10 +167,10 @@ TEST(other_learners_are_checked_by_the_squared_chord)
 {
     const Variant knn = learner_from(arena, "{type: knn, p: 1}"),
                   mat = learner_from(arena, "{type: mat, distance: bray}");
-    assert_true(
-        metric_equal(analogue_metric(&knn, UNITS_PERCENT), (Metric){DISTANCE_SQ_CHORD, .percent = true}));
-    assert_true(
-        metric_equal(analogue_metric(&mat, UNITS_PROPORTION), (Metric){DISTANCE_BRAY, .percent = false}));
+    assert_true(metric_equal(analogue_metric(&knn, UNITS_PERCENT),
+                             (DistanceMetric){DISTANCE_SQ_CHORD, .percent = true}));
+    assert_true(metric_equal(analogue_metric(&mat, UNITS_PROPORTION),
+                             (DistanceMetric){DISTANCE_BRAY, .percent = false}));
 }
 
 int main(void)

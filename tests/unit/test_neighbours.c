@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double defined_distance(Metric metric, const double *first, const double *second, size_t count)
+static double defined_distance(DistanceMetric metric, const double *first, const double *second, size_t count)
 {
     double sum = 0, total = 0;
     for (size_t j = 0; j < count; j++) {
@@ -65,7 +65,7 @@ static int by_value(const void *a, const void *b)
 }
 
 /* `points` and `query` include the unknown columns. */
-static void check_list(Arena *arena, Metric metric, const Matrix *points, const double *query,
+static void check_list(Arena *arena, DistanceMetric metric, const Matrix *points, const double *query,
                        const NeighbourSearch *search, Neighbours list)
 {
     double *distances = NEW(arena, double, points->rows);
@@ -84,7 +84,7 @@ static void check_list(Arena *arena, Metric metric, const Matrix *points, const 
     }
 }
 
-static void check_random_search(Arena *arena, Metric metric, Shape shape, Rng *rng)
+static void check_random_search(Arena *arena, DistanceMetric metric, Shape shape, Rng *rng)
 {
     enum { QUERIES = 6 };
     const size_t rows = 1 + rng_below(rng, 400), known = 1 + rng_below(rng, rng_below(rng, 2) ? 4 : 40);
@@ -119,9 +119,9 @@ TEST(every_distance_finds_the_true_neighbours)
     for (size_t round = 0; round < 6; round++)
         for (Shape shape = SPARSE; shape < SHAPES; shape++) {
             for (Distance distance = DISTANCE_SQ_CHORD; distance < DISTANCE_MINKOWSKI; distance++)
-                check_random_search(arena, (Metric){distance, .percent = round % 2}, shape, &rng);
+                check_random_search(arena, (DistanceMetric){distance, .percent = round % 2}, shape, &rng);
             for (size_t i = 0; i < COUNT_OF(powers); i++)
-                check_random_search(arena, (Metric){DISTANCE_MINKOWSKI, .p = powers[i]}, shape, &rng);
+                check_random_search(arena, (DistanceMetric){DISTANCE_MINKOWSKI, .p = powers[i]}, shape, &rng);
         }
 }
 
@@ -131,7 +131,7 @@ TEST(ties_go_to_the_earlier_row)
     for (size_t columns = 2; columns <= 16; columns *= 8) { /* with the tree, and without */
         const Matrix points = draw_matrix(arena, FEW_VALUES, 700, columns, &rng);
         const NeighbourIndex *index =
-            neighbours_index(arena, &points, (Metric){.distance = DISTANCE_MANHATTAN});
+            neighbours_index(arena, &points, (DistanceMetric){.distance = DISTANCE_MANHATTAN});
         const Neighbours *few = neighbours_find(arena, index, &(NeighbourSearch){points, .k = 5});
         const Neighbours *all = neighbours_find(arena, index, &(NeighbourSearch){points, .k = 1000});
         for (size_t i = 0; i < points.rows; i++) {

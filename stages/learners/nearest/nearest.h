@@ -5,7 +5,7 @@
 #include "stages/numerics/neighbours.h"
 
 typedef struct {
-    Metric metric;
+    DistanceMetric metric;
     size_t k;
     bool weighted; /* by 1 / distance; neighbours at distance 0, if there are any, share all the weight */
     double least_distance; /* anything nearer is weighted as if it were this far */
