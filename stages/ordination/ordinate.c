@@ -164,6 +164,7 @@ static const TableSpec tables[] = {
     {"test", TABLE_HEADLINE, "For CCA, each `term` tested: `df`, `inertia`, `pseudo_f`, `p_value`."},
     {"constraints", TABLE_DETAIL,
      "For CCA, each `constraint`, and its correlation with the fitted scores on `axis1`, ..."},
+    {"track", TABLE_INTERNAL, "The passive samples in order of age or depth."},
     {"leading_taxa", TABLE_INTERNAL, "The taxa that are named in the figure."},
     {0},
 };

@@ -1,4 +1,5 @@
 /* The tables and figures of an ordination. */
+#include "stages/data/core_axis.h"
 #include "stages/figures/figure.h"
 #include "stages/numerics/sort.h"
 #include "stages/ordination/ordination.h"
@@ -84,7 +85,7 @@ static Matrix passive_scores(Arena *arena, const Ordination *ordination, const P
 }
 
 static void tabulate_passive(const StageCall *call, const Ordination *ordination, const Dataset *fossil,
-                             const Passive *passive)
+                             const Passive *passive, const CoreAxis *core)
 {
     const Options *opt = call->options;
     const Matrix scores = passive_scores(call->arena, ordination, passive);
@@ -93,6 +94,11 @@ static void tabulate_passive(const StageCall *call, const Ordination *ordination
     if (passive->matched)
         table_add(call->arena, &table, (Column){.name = "matched", .numbers = passive->matched});
     tabulate_samples(call, "passive", fossil, &table);
+    if (core) {
+        table_add(call->arena, &table, (Column){.name = "time", .numbers = core->values});
+        const Table track = table_take(call->arena, &table, core->order);
+        stage_table(call, "track", &track);
+    }
     if (opt->conditions.count > 0)
         note(call->notes, "Passive samples are placed as if their conditions were average.");
     if (opt->method == METHOD_CCA && ordination->fitted.rows < scores.rows)
@@ -107,24 +113,22 @@ static const char *axis_label(Arena *arena, const Ordination *ordination, size_t
 }
 
 static void draw_plane(const StageCall *call, const Ordination *ordination, const char *colour,
-                       const Dataset *fossil)
+                       const CoreAxis *core)
 {
-    const bool in_sequence = fossil && (fossil->roles[ROLE_DEPTH] || fossil->roles[ROLE_AGE]);
     const Layer layers[] = {
-        {MARK_POINTS, "samples", "axis1", "axis2", .colour = colour},
-        {in_sequence ? MARK_LINE : MARK_POINTS, "passive", .x = "axis1", .y = "axis2"},
+        {MARK_POINTS, "samples", "axis1", "axis2", .colour = colour, .key = colour ? NULL : "samples"},
+        {core ? MARK_LINE : MARK_POINTS, core ? "track" : "passive", "axis1", "axis2",
+         .key = "passive samples"},
     };
     Figure figure = {
         .name = "samples",
         .title = "Samples on the first two axes",
-        .caption = in_sequence ? "The line joins the passive samples, which had no part in finding the axes."
-                   : fossil    ? "The passive samples had no part in finding the axes."
-                               : "Samples that lie close together have similar assemblages.",
+        .caption = "Samples that lie close together are alike.",
         .x_label = axis_label(call->arena, ordination, 0),
         .y_label = axis_label(call->arena, ordination, 1),
         .colour_label = colour,
         .layers = layers,
-        .layer_count = fossil ? 2 : 1,
+        .layer_count = ((const Options *)call->options)->passive.given ? 2 : 1,
         .equal_scales = true,
     };
     figure_add(call, &figure);
@@ -142,10 +146,10 @@ static void draw_plane(const StageCall *call, const Ordination *ordination, cons
 }
 
 static void draw(const StageCall *call, const Ordination *ordination, const char *colour,
-                 const Dataset *fossil)
+                 const CoreAxis *core)
 {
     if (ordination->names.count > 1)
-        draw_plane(call, ordination, colour, fossil);
+        draw_plane(call, ordination, colour, core);
     if (ordination->fitted.rows > 1)
         figure_add(call, &(Figure){
                              .name = "constraints",
@@ -156,16 +160,13 @@ static void draw(const StageCall *call, const Ordination *ordination, const char
                                     {MARK_TEXT, "constraints", "axis1", "axis2", .label = "constraint"}),
                              .equal_scales = true,
                          });
-    const char *time = !fossil                   ? NULL
-                       : fossil->roles[ROLE_AGE] ? fossil->roles[ROLE_AGE]
-                                                 : fossil->roles[ROLE_DEPTH];
-    if (time)
+    if (core)
         figure_add(call, &(Figure){
                              .name = "passive",
                              .title = "Passive samples on the first axis",
-                             .x_label = time,
+                             .x_label = core->label,
                              .y_label = axis_label(call->arena, ordination, 0),
-                             LAYERS({MARK_LINE, "passive", .x = time, .y = "axis1"}),
+                             LAYERS({MARK_LINE, "track", .x = "time", .y = "axis1"}),
                              .sweep = SWEEP_OVERLAY,
                          });
 }
@@ -186,8 +187,10 @@ bool ordination_present(const StageCall *call, const Active *active, const Ordin
     tabulate_axes(call, ordination);
     tabulate_samples(call, "samples", &active->data, &scores);
     tabulate_taxa(call, active, ordination);
+    CoreAxis axis;
+    const CoreAxis *core = fossil && dataset_core_axis(arena, fossil, &axis) ? &axis : NULL;
     if (fossil)
-        tabulate_passive(call, ordination, fossil, passive);
-    draw(call, ordination, colour.name, fossil);
+        tabulate_passive(call, ordination, fossil, passive, core);
+    draw(call, ordination, colour.name, core);
     return true;
 }
