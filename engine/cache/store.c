@@ -18,7 +18,8 @@ bool store_put(Store *store, Bytes content, Hash *hash, Error *err)
     Arena *arena = arena_create();
     const char *path = store_path(arena, store, "objects", *hash);
     Hash found;
-    const bool ok = (hash_file(path, &found, err) && hash_equal(found, *hash)) || file_write(path, content, err);
+    const bool ok =
+        (hash_file(path, &found, err) && hash_equal(found, *hash)) || file_write(path, content, err);
     arena_destroy(arena);
     return ok;
 }

@@ -142,6 +142,8 @@ static void save(const void *value, Writer *to)
     WRITE_ARRAY(to, data->sums, data->ids.names.count);
     WRITE_ARRAY(to, data->counted, data->ids.names.count);
     treatment_save(data->treatment, to);
+    write_names(to, data->derived);
+    write_names(to, data->derived_from);
 }
 
 static const void *load(Reader *from)
@@ -158,6 +160,8 @@ static const void *load(Reader *from)
     data->sums = READ_ARRAY(from, double, data->ids.names.count);
     data->counted = READ_ARRAY(from, double, data->ids.names.count);
     data->treatment = treatment_load(from);
+    data->derived = read_names(from);
+    data->derived_from = read_names(from);
     return data;
 }
 

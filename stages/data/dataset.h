@@ -39,6 +39,8 @@ typedef struct {
     /* For each sample, the individuals counted, which outlasts a change of units; NAN if unknown. */
     const double *counted;
     Treatment treatment;
+    /* Pairs: a descriptive column, and a taxon that it was computed from and so must not be predicted by. */
+    Names derived, derived_from;
 } Dataset;
 
 extern const ValueKind dataset_kind;

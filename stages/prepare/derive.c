@@ -87,28 +87,36 @@ static void note_gaps(const StageCall *call, const Dataset *data, const Column *
                      result->name, samples_phrase(arena, data, rows));
 }
 
+typedef struct {
+    NameVector columns, taxa;
+} Lineage;
+
+static void add_descent(Arena *arena, Lineage *lineage, const char *column, const char *taxon)
+{
+    PUSH(arena, &lineage->columns, column);
+    PUSH(arena, &lineage->taxa, taxon);
+}
+
 static bool compute(const StageCall *call, const Dataset *data, const Expression *expression, Column *result,
-                    Error *err)
+                    Lineage *lineage, Error *err)
 {
     Arena *arena = call->arena;
     const double **operands = NEW(arena, const double *, expression->operand_count);
-    NameVector taxa = {0};
     for (size_t i = 0; i < expression->operand_count; i++) {
         Column column;
         if (!operand_values(call, data, expression->operands[i], &column, err))
             return false;
         operands[i] = column.numbers;
         if (names_find(data->taxa, column.name) != NOT_FOUND)
-            PUSH(arena, &taxa, column.name);
+            add_descent(arena, lineage, result->name, column.name);
+        for (size_t j = 0; j < data->derived.count; j++)
+            if (text_equal(data->derived.items[j], column.name))
+                add_descent(arena, lineage, result->name, data->derived_from.items[j]);
     }
     double *numbers = NEW(arena, double, data->ids.names.count);
     expression_evaluate(arena, expression, operands, data->ids.names.count, numbers);
     result->numbers = numbers;
     note_gaps(call, data, result, operands, expression->operand_count);
-    if (taxa.count > 0)
-        note(call->notes,
-             "'%s' is computed from taxa (%s), so a model of it must not have them as predictors.",
-             result->name, names_join(arena, NAMES_OF(taxa), 10));
     return true;
 }
 
@@ -138,12 +146,18 @@ static bool run(const StageCall *call, Error *err)
         return false;
     Dataset derived = *data;
     derived.columns = table_copy(call->arena, &data->columns);
+    Lineage lineage = {0};
+    for (size_t i = 0; i < data->derived.count; i++)
+        if (names_find((Names){opt->columns.keys, opt->columns.count}, data->derived.items[i]) == NOT_FOUND)
+            add_descent(call->arena, &lineage, data->derived.items[i], data->derived_from.items[i]);
     for (size_t i = 0; i < opt->columns.count; i++) {
         Column column = {.name = opt->columns.keys[i]};
-        if (!compute(call, data, &opt->columns.items[i], &column, err) ||
+        if (!compute(call, data, &opt->columns.items[i], &column, &lineage, err) ||
             !put_column(call, &derived, column, err))
             return fail_within(err, "columns.%s", column.name);
     }
+    derived.derived = NAMES_OF(lineage.columns);
+    derived.derived_from = NAMES_OF(lineage.taxa);
     stage_yield(call, &derived);
     return true;
 }
@@ -158,7 +172,9 @@ const StageType derive_stage = {
                 "named "
                 "as such. One with the name of an old column replaces it. Every expression sees the samples "
                 "as "
-                "they came in, so a column that builds on another needs a second stage.\n\n" EXPRESSION_HELP,
+                "they came in, so a column that builds on another needs a second stage.\n\n"
+                "A model refuses a target that was computed from the taxa it is to be predicted "
+                "by.\n\n" EXPRESSION_HELP,
             .params = params,
             .options_size = sizeof(Options),
             .check = check,

@@ -128,6 +128,33 @@ TEST(a_column_is_derived_from_columns_and_taxa)
     assert_contains(notes, "Replaced the column 'MI'");
 }
 
+TEST(a_derived_target_cannot_be_predicted_from_its_own_source)
+{
+    const Project project = project_new(
+        arena, "params: {target: root, drop: none}\nstages:\n  all: {uses: simulate, samples: 40, taxa: 5}\n"
+               "  first: {uses: derive, data: all, columns: {root: sqrt(gradient1 + 9), half: taxon2 / 2}}\n"
+               "  second: {uses: derive, data: first, columns: {mixed: half + root}}\n"
+               "  some: {uses: filter_taxa, data: second, drop: $drop}\n"
+               "  fit: {uses: train, data: some, target: $target, learner: knn}\n");
+    project_run(&project);
+    const Outcome leaking = VARVE(&project, "run", "recipe.yaml", "--set", "target=mixed");
+    assert_status(leaking, 1);
+    assert_contains(leaking.err, "'mixed' is computed from 'taxon2'");
+    assert_status(VARVE(&project, "run", "recipe.yaml", "--set", "target=mixed", "--set", "drop=taxon2"), 0);
+}
+
+TEST(roles_come_with_their_columns)
+{
+    const Project project =
+        joining(arena, "sample,years\nT1,100\nT2,900\nT3,500\n", "taxa: none, age: years", "");
+    project_set_recipe(&project, text_format(arena,
+                                             "%s  drawn: {uses: diagram, data: out}\n  bare: {uses: diagram, "
+                                             "data: pollen}\n  report: {uses: report}\n",
+                                             project_read(&project, "recipe.yaml")));
+    assert_status(VARVE(&project, "run", "recipe.yaml", "drawn"), 0);
+    assert_status(VARVE(&project, "run", "recipe.yaml", "bare"), 1);
+}
+
 TEST(a_bad_expression_is_refused)
 {
     const Project unparsed = deriving(arena, "root: sqrt(MI");
@@ -156,6 +183,8 @@ int main(void)
         CASE(climate_read_as_taxa_never_becomes_a_predictor),
         CASE(columns_of_one_name_lose_nothing),
         CASE(a_column_is_derived_from_columns_and_taxa),
+        CASE(a_derived_target_cannot_be_predicted_from_its_own_source),
+        CASE(roles_come_with_their_columns),
         CASE(a_bad_expression_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

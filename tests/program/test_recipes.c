@@ -155,11 +155,11 @@ TEST(expectations_hold_fail_or_pin_a_known_difference)
 
 TEST(a_file_with_a_hash_is_found_under_varve_data_and_must_match)
 {
-    const Project project = project_new(
-        arena,
-        text_format(
-            arena, "stages: {sites: {uses: ingest, url: 'http://127.0.0.1:1/d/sites.csv?raw=1', sha256: %s, taxa: none}}",
-            hash_hex(hash_text(sites)).text));
+    const Project project =
+        project_new(arena, text_format(arena,
+                                       "stages: {sites: {uses: ingest, url: "
+                                       "'http://127.0.0.1:1/d/sites.csv?raw=1', sha256: %s, taxa: none}}",
+                                       hash_hex(hash_text(sites)).text));
     setenv("VARVE_DATA", "nowhere:data", 1);
     assert_contains(VARVE(&project, "run", "recipe.yaml", "--offline").err,
                     "fetch http://127.0.0.1:1/d/sites.csv?raw=1");

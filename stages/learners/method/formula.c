@@ -97,6 +97,14 @@ static bool resolve_predictors(Arena *arena, const Selection *selection, const D
     return columns.count + taxa.count > 0 || fail(err, "'predictors' selects nothing");
 }
 
+/* Among abundances a taxon is in every sample's sum, even if it is no predictor. */
+static bool is_seen(const Formula *formula, const Dataset *data, const char *taxon)
+{
+    return names_find(formula->taxa, taxon) != NOT_FOUND ||
+           (data->units != UNITS_OTHER && formula->taxa.count > 0 &&
+            names_find(data->taxa, taxon) != NOT_FOUND);
+}
+
 bool formula_resolve(Arena *arena, const FormulaOptions *options, const Dataset *data, Formula *out,
                      Error *err)
 {
@@ -110,10 +118,15 @@ bool formula_resolve(Arena *arena, const FormulaOptions *options, const Dataset 
         return fail_within(err, ROLE("data"));
     out->target = target.name;
     out->weights = weights.name;
-    /* Among abundances it would still be in every sample's sum, even if it were no predictor. */
-    if (names_find(out->taxa, target.name) != NOT_FOUND ||
-        (data->units != UNITS_OTHER && out->taxa.count > 0 &&
-         names_find(data->taxa, target.name) != NOT_FOUND))
+    for (size_t i = 0; i < data->derived.count; i++)
+        if (text_equal(data->derived.items[i], target.name) &&
+            is_seen(out, data, data->derived_from.items[i]))
+            return fail(
+                err,
+                "the target '%s' is computed from '%s', one of the taxa, so the model would be given the "
+                "answer; leave that out of 'taxa' where the file is read, or drop it with filter_taxa",
+                target.name, data->derived_from.items[i]);
+    if (is_seen(out, data, target.name))
         return fail(err,
                     "the target '%s' was read as one of the taxa, so the model would be given the answer; "
                     "leave it out of "
