@@ -54,7 +54,7 @@ ALWAYS_INLINE void lay_out(Bins *bins, Rows rows, const uint32_t *place_of)
         bottom = places[i] < bottom ? places[i] : bottom;
     }
     /* More bins cost more to score; fewer leave more samples to look at closely. */
-    const size_t wanted = round_up((size_t)(1.5 * sqrt((double)rows.count)), BIN_GROUP),
+    const size_t wanted = round_up((size_t)(2 * sqrt((double)rows.count)), BIN_GROUP),
                  span = top - bottom + 1;
     const size_t most = wanted < MOST_BINS ? wanted : MOST_BINS, used = span < most ? span : most;
     const uint32_t scale = (uint32_t)((used << 31) / span);

@@ -29,6 +29,17 @@ Frames frames_new(Arena *arena, const Ranks *ranks);
  * time. */
 size_t frames_enter(Frames *frames, Rows rows, Rows gone, size_t depth);
 
+ALWAYS_INLINE bool frames_hold_any(const Frames *frames, size_t column)
+{
+    uint64_t any = 0;
+    const uint64_t *flags = frames->current.flags + column;
+    size_t w = 0;
+    do
+        any |= *(const volatile uint64_t *)&flags[w * frames->stride] & frames->members[w];
+    while (++w < frames->current.words);
+    return any;
+}
+
 enum { FOUND_AT_ONCE = 4 };
 
 /* Returns their count. `found` needs room for FOUND_AT_ONCE more. */

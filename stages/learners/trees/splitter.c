@@ -14,9 +14,11 @@ Splitter splitter_new(Arena *arena, const TreeTask *task, size_t samples)
         .picks = NEW_UNSET(arena, uint32_t, columns),
         .right = {.by_class = NEW(arena, Weight, task->classes)},
         .other = {.by_class = NEW(arena, Weight, task->classes)},
+        .trials = NEW_UNSET(arena, Trial, columns),
         .lists = lists_new(arena, task->classes, samples),
         .places = NEW_UNSET(arena, uint32_t, samples),
         .kept = NEW_UNSET(arena, uint32_t, samples),
+        .ranks = task->ranks,
         .room = samples,
     };
     for (uint32_t c = 0; c < columns; c++)
@@ -128,7 +130,7 @@ VECTORIZED static void search_many(Splitter *splitter, Trial trial, Rows rows, s
 static void search_at_random(Splitter *splitter, Trial trial, Rows rows, double along)
 {
     const Totals *totals = &splitter->totals;
-    const double *values = totals->task->ranks->columns[trial.column].values;
+    const double *values = splitter->ranks->columns[trial.column].values;
     uint32_t *places = splitter->places, top = 0, bottom = rows.count < totals->count ? 0 : UINT32_MAX;
     for (size_t i = 0; i < rows.count; i++) {
         places[i] = trial.place_of[rows.items[i]];
@@ -155,18 +157,15 @@ static void search_at_random(Splitter *splitter, Trial trial, Rows rows, double 
         splitter->leader.split.threshold = threshold;
 }
 
-ALWAYS_INLINE void search_column(Splitter *splitter, Rows rows, const RankedColumn *ranked, Trial trial,
-                                 Rng *rng)
+ALWAYS_INLINE void search_column(Splitter *splitter, Rows rows, Trial trial, Rng rng)
 {
     uint32_t *listed = lists_next_rows(splitter->lists);
-    const bool sparse = ranked->sparse;
+    const bool sparse = splitter->ranks->columns[trial.column].sparse;
     if (sparse)
         rows = (Rows){listed, frames_find(&splitter->frames, trial.column, listed)};
     if (splitter->rule.random_thresholds) {
-        /* Drawn whether needed or not, so that the stream does not depend on which columns are sparse. */
-        const double along = rng_uniform(rng);
-        if (rows.count)
-            search_at_random(splitter, trial, rows, along);
+        rng = rng_derive(rng, trial.turn);
+        search_at_random(splitter, trial, rows, rng_uniform(&rng));
     } else if (rows.count > LONGEST_LIST) {
         side_clear(&splitter->right, &splitter->totals);
         search_many(splitter, trial, rows, 0);
@@ -177,28 +176,42 @@ ALWAYS_INLINE void search_column(Splitter *splitter, Rows rows, const RankedColu
     }
 }
 
+/* Draws columns up to turn `enough`, and on until one has samples off its floor. Those that have become the
+ * trials, whose count is returned. */
+ALWAYS_INLINE size_t draw_columns(Splitter *splitter, uint32_t *next_turn, size_t enough, Rng *rng)
+{
+    const RankedColumn *ranked = splitter->ranks->columns;
+    const size_t count = splitter->ranks->count;
+    const bool random = splitter->rule.random_columns;
+    uint32_t *columns = splitter->columns, *picks = splitter->picks, turn = *next_turn;
+    Trial *trials = splitter->trials;
+    size_t found = 0;
+    for (; turn < enough || (!found && turn < count); turn++) {
+        const size_t pick = random ? turn + rng_below(rng, count - turn) : turn;
+        const uint32_t column = columns[pick];
+        columns[pick] = columns[turn];
+        picks[turn] = (uint32_t)pick;
+        trials[found] = (Trial){ranked[column].places, column, turn};
+        found += !splitter->ranks->flags || frames_hold_any(&splitter->frames, column);
+    }
+    *next_turn = turn;
+    return found;
+}
+
 VECTORIZED static void search_columns(Splitter *splitter, Rows rows, Rng rng)
 {
-    const uint32_t count = (uint32_t)splitter->totals.task->ranks->count;
-    const RankedColumn *ranked = splitter->totals.task->ranks->columns;
-    const size_t tries = splitter->rule.tries;
-    const Leader *leader = &splitter->leader;
-    uint32_t *columns = splitter->columns, *picks = splitter->picks, turn = 0;
+    const Rng for_thresholds = rng;
     /* Nothing can beat a split that leaves no impurity, and between two samples every split is one. */
-    const size_t enough = rows.count == 2 ? 1 : tries;
-    while (turn < count && !leader->split.place) {
-        do {
-            const size_t pick = splitter->rule.random_columns ? turn + rng_below(&rng, count - turn) : turn;
-            const uint32_t column = columns[pick];
-            columns[pick] = columns[turn];
-            picks[turn] = (uint32_t)pick;
-            search_column(splitter, rows, &ranked[column], (Trial){ranked[column].places, column, turn++},
-                          &rng);
-        } while (turn < enough);
+    const size_t enough = rows.count == 2 ? 1 : splitter->rule.tries;
+    uint32_t turn = 0;
+    while (turn < splitter->ranks->count && !splitter->leader.split.place) {
+        const size_t count = draw_columns(splitter, &turn, enough, &rng);
+        for (size_t i = 0; i < count; i++)
+            search_column(splitter, rows, splitter->trials[i], for_thresholds);
         lists_search(splitter->lists, &splitter->totals, &splitter->leader);
     }
     for (size_t i = 0; i < turn; i++)
-        columns[picks[i]] = picks[i];
+        splitter->columns[splitter->picks[i]] = splitter->picks[i];
 }
 
 Split splitter_search(Splitter *splitter, Rows rows, Rng rng)

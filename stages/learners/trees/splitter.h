@@ -11,6 +11,7 @@ enum { MOST_BIN_LEVELS = 12 };
 
 typedef struct {
     Arena *arena;
+    const Ranks *ranks;
     size_t room; /* in samples */
     SplitRule rule;
     Totals totals;
@@ -18,6 +19,7 @@ typedef struct {
     Leader leader;
     uint32_t *columns, *picks; /* the columns, in order between nodes, and how they were shuffled */
     /* Work space. */
+    Trial *trials;
     Lists *lists;
     Bins *bins[MOST_BIN_LEVELS];
     uint32_t *buckets[MOST_BIN_LEVELS], *places, *kept;
