@@ -1,4 +1,5 @@
 #include "stages/learners/trees/forest.h"
+#include "stages/numerics/sort.h"
 #include "tests/support/test.h"
 
 #include <string.h>
@@ -88,19 +89,23 @@ typedef struct {
     double weight, sum, squares, by_class[8];
 } Sums;
 
+static void add_sample(Sums *sums, const TreeTask *task, uint32_t row)
+{
+    const double weight = task->weights[row], y = task->y[row];
+    sums->samples++;
+    sums->weight += weight;
+    sums->sum += weight * y;
+    sums->squares += weight * y * y;
+    sums->by_class[task->classes ? (size_t)y : 0] += weight;
+}
+
 static Sums sum_side(const TreeTask *task, const Matrix *x, Rows rows, size_t column, double low, double high)
 {
     Sums sums = {0};
     for (size_t i = 0; i < rows.count; i++) {
         const double value = matrix_row(x, rows.items[i])[column];
-        const double weight = task->weights[rows.items[i]], y = task->y[rows.items[i]];
-        if (value <= low || value > high)
-            continue;
-        sums.samples++;
-        sums.weight += weight;
-        sums.sum += weight * y;
-        sums.squares += weight * y * y;
-        sums.by_class[task->classes ? (size_t)y : 0] += weight;
+        if (value > low && value <= high)
+            add_sample(&sums, task, rows.items[i]);
     }
     return sums;
 }
@@ -127,19 +132,34 @@ static double gain_at(const TreeTask *task, const Matrix *x, Rows rows, size_t c
     return impurity(task, whole) - impurity(task, left) - impurity(task, right);
 }
 
+/* Tries every split, by summing each side in order of value. */
 static double best_gain(const TreeTask *task, const Matrix *x, Rows rows)
 {
-    double best = -1;
-    for (size_t c = 0; c < x->columns; c++)
+    Arena *scratch = arena_create();
+    double best = -1, *values = NEW(scratch, double, rows.count), *above = NEW(scratch, double, rows.count);
+    for (size_t c = 0; c < x->columns; c++) {
         for (size_t i = 0; i < rows.count; i++)
-            best = fmax(best, gain_at(task, x, rows, c, matrix_row(x, rows.items[i])[c]));
+            values[i] = matrix_row(x, rows.items[i])[c];
+        const uint32_t *order = sort_order(scratch, values, rows.count);
+        Sums right = {0}, left = {0};
+        for (size_t i = rows.count; i-- > 0;) {
+            add_sample(&right, task, rows.items[order[i]]);
+            above[i] = impurity(task, right);
+        }
+        for (size_t i = 1; i + task->rule.min_leaf <= rows.count; i++) {
+            add_sample(&left, task, rows.items[order[i - 1]]);
+            if (i >= task->rule.min_leaf && values[order[i - 1]] < values[order[i]])
+                best = fmax(best, above[0] - impurity(task, left) - above[i]);
+        }
+    }
+    arena_destroy(scratch);
     return best;
 }
 
-/* Checks every node against the samples that reach it; those small enough, against every possible split. */
-static void check_tree(Arena *arena, const TreeTask *task, const Matrix *x, const Tree *tree,
-                       size_t search_up_to)
+/* Checks every node against the samples that reach it. */
+static void check_tree(Arena *arena, const TreeTask *task, const Matrix *x, const Tree *tree)
 {
+    const bool search = task->rule.tries == x->columns && !task->rule.random_thresholds;
     VECTOR(uint32_t) *reach = arena_zeroed(arena, tree->values.rows, sizeof *reach);
     double total = 0;
     for (uint32_t i = 0; i < x->rows; i++) {
@@ -156,7 +176,6 @@ static void check_tree(Arena *arena, const TreeTask *task, const Matrix *x, cons
         for (size_t c = 0; c < tree->values.columns; c++)
             assert_near(matrix_row(&tree->values, n)[c],
                         (task->classes ? sums.by_class[c] : sums.sum) / sums.weight, 1e-12);
-        const bool search = rows.count <= search_up_to;
         if (!node->left) {
             assert_true(!search || impurity(task, sums) < 1e-9 || best_gain(task, x, rows) == -1);
             continue;
@@ -171,16 +190,22 @@ static void check_tree(Arena *arena, const TreeTask *task, const Matrix *x, cons
     }
 }
 
-static void grow_and_check(Arena *arena, Rng *rng, const Examples *examples, SplitRule rule,
-                           size_t search_up_to)
+static void grow_and_check(Arena *arena, Rng *rng, const Examples *examples, SplitRule rule)
 {
-    const Ranks ranks = ranks_make(arena, &examples->x, examples->predictors);
+    Ranks ranks = ranks_make(arena, &examples->x, examples->predictors);
     double *weights = NEW(arena, double, examples->x.rows);
     for (size_t i = 0; i < examples->x.rows; i++)
         weights[i] = i && rng_below(rng, 4) == 0 ? 0 : 0.1 + rng_uniform(rng);
     const TreeTask task = {&ranks, examples->y, examples->classes.count, weights, rule, {2, SIZE_MAX, 0}};
     const Tree tree = tree_grow(arena, &task, *rng);
-    check_tree(arena, &task, &examples->x, &tree, search_up_to);
+    check_tree(arena, &task, &examples->x, &tree);
+    /* Long columns are searched in another way, which must settle even ties alike. */
+    ranks.short_columns = false;
+    const Tree other = tree_grow(arena, &task, *rng);
+    assert_int_equal(other.values.rows, tree.values.rows);
+    for (size_t n = 0; n < tree.values.rows; n++)
+        assert_true(other.nodes[n].column == tree.nodes[n].column &&
+                    other.nodes[n].threshold == tree.nodes[n].threshold);
 }
 
 TEST(every_split_is_the_one_that_brute_force_finds)
@@ -188,13 +213,13 @@ TEST(every_split_is_the_one_that_brute_force_finds)
     Rng rng = rng_seeded(1);
     for (size_t round = 0; round < 90; round++) {
         const size_t classes = (size_t[]){0, 2, 5}[round % 3], columns = 1 + rng_below(&rng, 12);
-        const size_t samples = 1 + rng_below(&rng, round % 5 ? 60 : 400);
+        const size_t samples = 1 + rng_below(&rng, round % 5 ? 150 : 1500);
         const Examples examples = simulate(arena, &rng, samples, columns, classes, false);
         const SplitRule rule = {.entropy = classes && round % 2,
                                 .random_columns = rng_below(&rng, 2),
                                 .tries = columns,
                                 .min_leaf = rng_below(&rng, 2) ? 1 : 1 + rng_below(&rng, 6)};
-        grow_and_check(arena, &rng, &examples, rule, SIZE_MAX);
+        grow_and_check(arena, &rng, &examples, rule);
     }
 }
 
@@ -202,9 +227,12 @@ TEST(splits_are_exact_in_wide_and_in_long_data)
 {
     Rng rng = rng_seeded(2);
     const Examples wide = simulate(arena, &rng, 100, 300, 3, false);
-    grow_and_check(arena, &rng, &wide, (SplitRule){.tries = 300, .min_leaf = 1}, SIZE_MAX);
-    const Examples tall = simulate(arena, &rng, 20000, 2, 0, false);
-    grow_and_check(arena, &rng, &tall, (SplitRule){.tries = 2, .min_leaf = 12}, 90);
+    grow_and_check(arena, &rng, &wide, (SplitRule){.tries = 300, .min_leaf = 1});
+    for (size_t round = 0; round < 3; round++) {
+        const Examples tall = simulate(arena, &rng, 30000, 3, round ? 4 : 0, false);
+        grow_and_check(arena, &rng, &tall,
+                       (SplitRule){.entropy = round == 2, .tries = 3, .min_leaf = round == 1 ? 1 : 70});
+    }
 }
 
 TEST(random_splits_are_what_they_say)
@@ -214,7 +242,7 @@ TEST(random_splits_are_what_they_say)
         const Examples examples = simulate(arena, &rng, 300, 12, (size_t[]){0, 2, 5}[round % 3], false);
         const SplitRule rule = {
             .random_thresholds = round % 2, .random_columns = true, .tries = 3, .min_leaf = 1 + round / 6};
-        grow_and_check(arena, &rng, &examples, rule, 0);
+        grow_and_check(arena, &rng, &examples, rule);
     }
 }
 
@@ -253,6 +281,22 @@ TEST(a_split_that_gains_nothing_can_lead_to_one_that_does)
     assert_memory_equal(predict(arena, fit(arena, "{type: tree}", &examples, 1), &examples.x).values,
                         examples.y, 4 * sizeof(double));
     assert_int_equal(fit(arena, "{type: tree, min_gain: 0.01}", &examples, 1)->trees->node_count, 1);
+}
+
+TEST(weights_may_differ_enormously)
+{
+    Rng rng = rng_seeded(10);
+    for (size_t classes = 0; classes <= 4; classes += 2) {
+        Examples examples = simulate(arena, &rng, 3000, 4, classes, false);
+        double *weights = NEW(arena, double, examples.x.rows);
+        for (size_t i = 0; i < examples.x.rows; i++)
+            weights[i] = pow(10, 40 * rng_uniform(&rng));
+        examples.weights = weights;
+        const Matrix values = predict(arena, fit(arena, "{type: tree}", &examples, 1), &examples.x);
+        for (size_t i = 0; i < examples.x.rows; i++)
+            assert_near(matrix_row(&values, i)[classes ? (size_t)examples.y[i] : 0],
+                        classes ? 1 : examples.y[i], 0);
+    }
 }
 
 TEST(constant_predictors_do_not_stop_growth)
@@ -432,6 +476,7 @@ int main(void)
         CASE(thresholds_lie_midway_or_evenly_between_the_values),
         CASE(neighbouring_and_huge_values_are_parted),
         CASE(a_split_that_gains_nothing_can_lead_to_one_that_does),
+        CASE(weights_may_differ_enormously),
         CASE(constant_predictors_do_not_stop_growth),
         CASE(limits_stop_growth),
         CASE(whole_weights_are_copies),

@@ -32,13 +32,6 @@ ALWAYS_INLINE double smaller(double a, double b)
     return a < b ? a : b;
 }
 
-ALWAYS_INLINE void gather(uint32_t *places, const uint32_t *place_of, Rows rows)
-{
-#pragma GCC unroll 4
-    for (size_t i = 0; i < rows.count; i++)
-        places[i] = *(const volatile uint32_t *)&place_of[rows.items[i]];
-}
-
 ALWAYS_INLINE void lay_out(Bins *bins, Rows rows, const uint32_t *place_of)
 {
     uint32_t *restrict places = bins->places;
@@ -47,7 +40,9 @@ ALWAYS_INLINE void lay_out(Bins *bins, Rows rows, const uint32_t *place_of)
     const uint32_t any = place_of[rows.items[0]];
     for (size_t i = 0; i < 64; i++)
         places[padded - 64 + i] = any;
-    gather(places, place_of, rows);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows.count; i++)
+        places[i] = place_at(place_of, rows.items[i]);
     uint32_t top = 0, bottom = UINT32_MAX;
     for (size_t i = 0; i < padded; i++) {
         top = places[i] > top ? places[i] : top;

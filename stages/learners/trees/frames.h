@@ -32,11 +32,8 @@ size_t frames_enter(Frames *frames, Rows rows, Rows gone, size_t depth);
 ALWAYS_INLINE bool frames_hold_any(const Frames *frames, size_t column)
 {
     uint64_t any = 0;
-    const uint64_t *flags = frames->current.flags + column;
-    size_t w = 0;
-    do
-        any |= *(const volatile uint64_t *)&flags[w * frames->stride] & frames->members[w];
-    while (++w < frames->current.words);
+    for (size_t w = 0; w < frames->current.words; w++)
+        any |= frames->current.flags[w * frames->stride + column] & frames->members[w];
     return any;
 }
 

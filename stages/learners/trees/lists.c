@@ -4,10 +4,24 @@
 
 enum { ROOM = MOST_ENTRIES + ENTRY_GROUP };
 
+_Static_assert((size_t)MOST_ENTRIES <= KEYED_POSITIONS && MOST_LISTS <= INT32_MAX / MOST_RANKED + 1,
+               "keys overflow");
+
+/* The entries in order of key: list after list, and in each from the highest place down. */
+struct Entries {
+    int32_t keys[ROOM];
+    uint32_t rows[ROOM];
+    /* For the cut after each, in totals.h's terms. */
+    Weight right[ROOM];
+    double squares[ROOM], pull[ROOM]; /* see sum_classes(); for a quantity, `pull` is D */
+    double scores[ROOM];              /* -INFINITY where there can be no cut */
+};
+
 Lists *lists_new(Arena *arena, size_t classes, size_t samples)
 {
     Lists *lists = NEW(arena, Lists, 1);
     lists->rows = NEW_UNSET(arena, uint32_t, ROOM + samples);
+    lists->sorted = NEW_UNSET(arena, Entries, 1);
     lists->running = NEW_UNSET(arena, Weight, MOST_LISTS * classes);
     Weight *by_class = NEW(arena, Weight, (MOST_LISTS + 1) * classes);
     for (size_t l = 0; l < MOST_LISTS; l++)
@@ -15,16 +29,6 @@ Lists *lists_new(Arena *arena, size_t classes, size_t samples)
     lists->side.by_class = by_class + MOST_LISTS * classes;
     return lists;
 }
-
-/* The entries in order of key: list after list, and in each from the highest place down. */
-typedef struct {
-    int32_t keys[ROOM];
-    uint32_t rows[ROOM];
-    /* For the cut after each, in totals.h's terms. */
-    Weight right[ROOM];
-    double squares[ROOM], pull[ROOM]; /* see sum_classes(); for a quantity, `pull` is D */
-    double scores[ROOM];              /* -INFINITY where there can be no cut */
-} Entries;
 
 ALWAYS_INLINE int32_t key_of(size_t list, uint32_t place)
 {
@@ -53,11 +57,8 @@ ALWAYS_INLINE void put_in_order(const Lists *lists, Entries *restrict out)
         const size_t list = lists->list_of[i];
         keys[i] = key_of(list, lists->items[list].trial.place_of[lists->rows[i]]);
     }
-    for (size_t i = 0; i < ENTRY_GROUP; i++) {
-        keys[count + i] = out->keys[count + i] = -1;
-        out->right[count + i] = 0;
-        out->squares[count + i] = out->pull[count + i] = 0;
-    }
+    for (size_t i = 0; i < ENTRY_GROUP; i++)
+        keys[count + i] = -1;
     for (size_t first = 0; first < count; first += ENTRY_GROUP) {
         const size_t last = (first + ENTRY_GROUP < count ? first + ENTRY_GROUP : count) - 1;
         const uint32_t from = lists->items[lists->list_of[first]].start;
@@ -66,7 +67,7 @@ ALWAYS_INLINE void put_in_order(const Lists *lists, Entries *restrict out)
         for (size_t j = 0; j < ENTRY_GROUP; j++)
             lower[j] = from;
         for (size_t i = from; i < to; i++)
-#pragma GCC unroll 1
+#pragma GCC unroll 1 /* so that this is the loop that is vectorised */
             for (size_t j = 0; j < ENTRY_GROUP; j++)
                 lower[j] += keys[i] < keys[first + j];
         memcpy(positions + first, lower, sizeof lower);
@@ -77,6 +78,14 @@ ALWAYS_INLINE void put_in_order(const Lists *lists, Entries *restrict out)
         out->keys[position] = keys[i];
         out->rows[position] = lists->rows[i];
     }
+}
+
+ALWAYS_INLINE void keep_order(const Lists *lists, Entries *restrict out)
+{
+    memcpy(out->rows, lists->rows, lists->entries * sizeof *out->rows);
+    for (size_t l = 0; l < lists->count; l++)
+        for (size_t i = lists->items[l].start; i < lists->items[l + 1].start; i++)
+            out->keys[i] = key_of(l, place_at(lists->items[l].trial.place_of, out->rows[i]));
 }
 
 ALWAYS_INLINE void sum_quantity(const List *list, const Totals *totals, Entries *restrict entries)
@@ -163,33 +172,50 @@ ALWAYS_INLINE void offer(Lists *lists, const Totals *totals, const Entries *entr
     leader_offer(leader, totals, list->trial, place_in(entries->keys[last]), side);
 }
 
+/* Across a run of one class the gain is convex, so a cut inside the run never beats both of its neighbours.
+ */
+ALWAYS_INLINE bool is_inside_run(const Totals *totals, const Entries *entries, size_t i)
+{
+    return i > 0 && list_in(entries->keys[i - 1]) == list_in(entries->keys[i + 1]) &&
+           entries->scores[i - 1] >= 0 && entries->scores[i + 1] >= 0 &&
+           totals->samples[entries->rows[i]].class_number ==
+               totals->samples[entries->rows[i + 1]].class_number;
+}
+
 VECTORIZED static void search(Lists *lists, const Totals *totals, Leader *leader)
 {
-    Entries entries;
-    put_in_order(lists, &entries);
+    Entries *restrict entries = lists->sorted;
+    /* The last group is scored whole. */
+    for (size_t i = 0, end = lists->entries; i < ENTRY_GROUP; i++) {
+        entries->keys[end + i] = -1;
+        entries->right[end + i] = 0;
+        entries->squares[end + i] = entries->pull[end + i] = 0;
+    }
+    if (lists->ordered)
+        keep_order(lists, entries);
+    else
+        put_in_order(lists, entries);
     const size_t classes = totals->by_class ? totals->task->classes : 0;
     memcpy(lists->running, lists->items[0].base.by_class, lists->count * classes * sizeof(Weight));
     for (size_t l = 0; l < lists->count; l++) {
         if (classes)
-            sum_classes(&lists->items[l], totals, lists->running + l * classes, &entries);
+            sum_classes(&lists->items[l], totals, lists->running + l * classes, entries);
         else
-            sum_quantity(&lists->items[l], totals, &entries);
+            sum_quantity(&lists->items[l], totals, entries);
     }
     if (totals->min_leaf > 1)
-        forbid_small_sides(lists, totals, &entries);
-    const size_t best = classes ? score(&entries, lists->entries, totals, true)
-                                : score(&entries, lists->entries, totals, false);
-    if (!(entries.scores[best] > leader->bar))
+        forbid_small_sides(lists, totals, entries);
+    const size_t best = classes ? score(entries, lists->entries, totals, true)
+                                : score(entries, lists->entries, totals, false);
+    if (!(entries->scores[best] > leader->bar))
         return;
     size_t summed = 0;
-    offer(lists, totals, &entries, best, &summed, leader);
+    offer(lists, totals, entries, best, &summed, leader);
     /* An earlier cut may equal that one, and in entropy a later one may beat it. */
-    for (size_t i = 0; i < best; i++)
-        if (entries.scores[i] > leader->bar)
-            offer(lists, totals, &entries, i, &summed, leader);
-    for (size_t i = best + 1; totals->task->rule.entropy && i < lists->entries; i++)
-        if (entries.scores[i] > leader->bar)
-            offer(lists, totals, &entries, i, &summed, leader);
+    const bool entropy = totals->task->rule.entropy;
+    for (size_t i = 0, end = entropy ? lists->entries : best; i < end; i++)
+        if (entries->scores[i] > leader->bar && i != best && !(entropy && is_inside_run(totals, entries, i)))
+            offer(lists, totals, entries, i, &summed, leader);
 }
 
 void lists_search(Lists *lists, const Totals *totals, Leader *leader)

@@ -7,7 +7,7 @@
 enum {
     LONGEST_LIST = 64,
     MOST_LISTS = 64,
-    MOST_ENTRIES = 1024,
+    MOST_ENTRIES = 2 * SHORT_COLUMN,
     ENTRY_GROUP = 16,
 };
 
@@ -17,13 +17,18 @@ typedef struct {
     Side base; /* what lies to the right of all its samples */
 } List;
 
+typedef struct Entries Entries;
+
 typedef struct {
+    bool ordered; /* they come highest first, and may then be as long as a SHORT_COLUMN */
     size_t count, entries;
     size_t based; /* the lists from this one on have empty bases */
     List items[MOST_LISTS + 1];
     uint8_t list_of[MOST_ENTRIES + ENTRY_GROUP]; /* for each entry */
     uint32_t *rows;                              /* likewise, and then room for a whole node's */
-    Weight *running;                             /* work space: the classes of a side for each list */
+    /* Work space. */
+    Entries *sorted;
+    Weight *running; /* the classes of a side for each list */
     Side side;
 } Lists;
 
@@ -33,7 +38,7 @@ void lists_search(Lists *lists, const Totals *totals, Leader *leader);
 
 static inline bool lists_are_full(const Lists *lists)
 {
-    return lists->count == MOST_LISTS || lists->entries + LONGEST_LIST > MOST_ENTRIES;
+    return lists->count == MOST_LISTS || lists->entries + SHORT_COLUMN > MOST_ENTRIES;
 }
 
 /* Where the next list's samples are to be put. */

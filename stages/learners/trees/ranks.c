@@ -37,8 +37,13 @@ static void rank_column(Arena *arena, double *values, size_t samples, RankedColu
         places[rows[order[i]]] = place;
         distinct[place] = previous = values[order[i]];
     }
-    *out = (RankedColumn){
-        .sparse = (samples - listed) * SPARSE_FROM >= samples, .places = places, .values = distinct};
+    uint32_t *descending = listed <= SHORT_COLUMN ? NEW_UNSET(arena, uint32_t, listed) : NULL;
+    for (size_t i = 0; descending && i < listed; i++)
+        descending[i] = rows[order[listed - 1 - i]];
+    *out = (RankedColumn){.listed = {descending, listed},
+                          .sparse = (samples - listed) * SPARSE_FROM >= samples,
+                          .places = places,
+                          .values = distinct};
 }
 
 static bool rank_block(void *context, size_t block, Arena *scratch, Error *err)
@@ -92,10 +97,12 @@ Ranks ranks_make(Arena *arena, const Matrix *x, Names names)
     parallel_for((x->columns + COLUMN_BLOCK - 1) / COLUMN_BLOCK, rank_block, &job, NULL);
     if (names.count == x->columns)
         qsort_r(job.columns, x->columns, sizeof *job.columns, by_name, &names);
-    Ranks ranks = {.samples = x->rows, .count = x->columns, .columns = job.columns};
+    Ranks ranks = {.samples = x->rows, .count = x->columns, .columns = job.columns, .short_columns = true};
     bool any_sparse = false;
-    for (size_t c = 0; c < x->columns; c++)
+    for (size_t c = 0; c < x->columns; c++) {
         any_sparse |= job.columns[c].sparse;
+        ranks.short_columns &= job.columns[c].listed.count <= SHORT_COLUMN;
+    }
     if (any_sparse)
         add_flags(arena, &ranks);
     return ranks;

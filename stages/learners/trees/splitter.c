@@ -14,6 +14,7 @@ Splitter splitter_new(Arena *arena, const TreeTask *task, size_t samples)
         .picks = NEW_UNSET(arena, uint32_t, columns),
         .right = {.by_class = NEW(arena, Weight, task->classes)},
         .other = {.by_class = NEW(arena, Weight, task->classes)},
+        .inside = NEW_UNSET(arena, uint8_t, task->ranks->samples),
         .trials = NEW_UNSET(arena, Trial, columns),
         .lists = lists_new(arena, task->classes, samples),
         .places = NEW_UNSET(arena, uint32_t, samples),
@@ -24,6 +25,38 @@ Splitter splitter_new(Arena *arena, const TreeTask *task, size_t samples)
     for (uint32_t c = 0; c < columns; c++)
         splitter.columns[c] = c;
     return splitter;
+}
+
+/* A node with this part of all samples or more is quicker to sift out of short columns, which are in order,
+ * than to gather and put in order. */
+enum { SIFTED_PART = 8 };
+
+size_t splitter_enter(Splitter *splitter, Rows rows, Rows gone, size_t depth)
+{
+    const Ranks *ranks = splitter->ranks;
+    splitter->lists->ordered = ranks->short_columns && !splitter->rule.random_thresholds &&
+                               rows.count * SIFTED_PART >= ranks->samples;
+    if (!splitter->lists->ordered)
+        return frames_enter(&splitter->frames, rows, gone, depth);
+    uint8_t *inside = splitter->inside;
+    if (!gone.count)
+        memset(inside, 0, ranks->samples);
+    const Rows changed = gone.count ? gone : rows;
+    for (size_t i = 0; i < changed.count; i++)
+        inside[changed.items[i]] = !gone.count;
+    return 0;
+}
+
+ALWAYS_INLINE size_t sift(Rows rows, const uint8_t *inside, uint32_t *out)
+{
+    size_t count = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows.count; i++) {
+        const uint32_t row = rows.items[i];
+        out[count] = row;
+        count += inside[row];
+    }
+    return count;
 }
 
 ALWAYS_INLINE void add_list(Splitter *splitter, Trial trial, size_t length)
@@ -160,7 +193,12 @@ static void search_at_random(Splitter *splitter, Trial trial, Rows rows, double 
 ALWAYS_INLINE void search_column(Splitter *splitter, Rows rows, Trial trial, Rng rng)
 {
     uint32_t *listed = lists_next_rows(splitter->lists);
-    const bool sparse = splitter->ranks->columns[trial.column].sparse;
+    const RankedColumn *column = &splitter->ranks->columns[trial.column];
+    if (splitter->lists->ordered) {
+        add_list(splitter, trial, sift(column->listed, splitter->inside, listed));
+        return;
+    }
+    const bool sparse = column->sparse;
     if (sparse)
         rows = (Rows){listed, frames_find(&splitter->frames, trial.column, listed)};
     if (splitter->rule.random_thresholds) {
@@ -182,7 +220,8 @@ ALWAYS_INLINE size_t draw_columns(Splitter *splitter, uint32_t *next_turn, size_
 {
     const RankedColumn *ranked = splitter->ranks->columns;
     const size_t count = splitter->ranks->count;
-    const bool random = splitter->rule.random_columns;
+    const bool random = splitter->rule.random_columns,
+               framed = splitter->ranks->flags && !splitter->lists->ordered;
     uint32_t *columns = splitter->columns, *picks = splitter->picks, turn = *next_turn;
     Trial *trials = splitter->trials;
     size_t found = 0;
@@ -192,7 +231,7 @@ ALWAYS_INLINE size_t draw_columns(Splitter *splitter, uint32_t *next_turn, size_
         columns[pick] = columns[turn];
         picks[turn] = (uint32_t)pick;
         trials[found] = (Trial){ranked[column].places, column, turn};
-        found += !splitter->ranks->flags || frames_hold_any(&splitter->frames, column);
+        found += !framed || frames_hold_any(&splitter->frames, column);
     }
     *next_turn = turn;
     return found;

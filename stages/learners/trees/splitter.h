@@ -18,6 +18,7 @@ typedef struct {
     Frames frames;
     Leader leader;
     uint32_t *columns, *picks; /* the columns, in order between nodes, and how they were shuffled */
+    uint8_t *inside;           /* for each sample, whether it is in the node, if that is sifted */
     /* Work space. */
     Trial *trials;
     Lists *lists;
@@ -28,5 +29,6 @@ typedef struct {
 
 /* For nodes of up to that many samples. */
 Splitter splitter_new(Arena *arena, const TreeTask *task, size_t samples);
-/* For the node that its totals last weighed and its frames last entered. */
+/* Turns to the node that its totals last weighed. The arguments and the result are as for frames_enter(). */
+size_t splitter_enter(Splitter *splitter, Rows rows, Rows gone, size_t depth);
 Split splitter_search(Splitter *splitter, Rows rows, Rng rng);

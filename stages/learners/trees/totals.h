@@ -87,7 +87,7 @@ ALWAYS_INLINE size_t round_up(size_t count, size_t group)
     return (count + group - 1) / group * group;
 }
 
-enum { KEYED_POSITIONS = 2048 };
+enum { KEYED_POSITIONS = 4096 };
 
 /* The greatest of such keys has the first of the best scores, and a loop that finds it can be vectorised.
  * Numbers that are not negative order as their bits do, and the last few bits are given up to the position.

@@ -65,7 +65,7 @@ static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
     if (!mixed || !limits_allow(&task->limits, node) || rows.count / 2 < task->rule.min_leaf)
         return;
 
-    const size_t frames = frames_enter(&splitter->frames, rows, bud.sibling, bud.frames);
+    const size_t frames = splitter_enter(splitter, rows, bud.sibling, bud.frames);
     const Rng for_left = {rng_next(&bud.rng)}, for_right = {rng_next(&bud.rng)};
     const Split split = splitter_search(splitter, rows, bud.rng);
     const double gain = split.gain / grower->root_weight;
