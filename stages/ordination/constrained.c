@@ -94,6 +94,17 @@ static void tabulate_constraints(const StageCall *call, const Cca *cca, const Va
             *names++ = variables->items[i].name;
     table_add_rows(call->arena, &table, "axis", &cca->correlations);
     stage_table(call, "constraints", &table);
+
+    Table origins = {.rows = table.rows};
+    table_add(call->arena, &origins, *table_find(&table, "constraint"));
+    const Matrix zeros = matrix_zeroed(call->arena, cca->correlations.rows, table.rows);
+    table_add_rows(call->arena, &origins, "axis", &zeros);
+    const Table ends = table_stack(call->arena, (Table[]){origins, table}, 2);
+    uint32_t *order = NEW(call->arena, uint32_t, ends.rows);
+    for (size_t i = 0; i < ends.rows; i++)
+        order[i] = (uint32_t)(i / 2 + i % 2 * table.rows);
+    const Table spokes = table_take(call->arena, &ends, (Rows){order, ends.rows});
+    stage_table(call, "spokes", &spokes);
 }
 
 /* All constraints together, and then, if there are several, each given the others. */

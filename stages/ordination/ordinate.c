@@ -165,6 +165,7 @@ static const TableSpec tables[] = {
     {"constraints", TABLE_DETAIL,
      "For CCA, each `constraint`, and its correlation with the fitted scores on `axis1`, ..."},
     {"track", TABLE_INTERNAL, "The passive samples in order of age or depth."},
+    {"spokes", TABLE_INTERNAL, "A line from the origin to each constraint."},
     {"leading_taxa", TABLE_INTERNAL, "The taxa that are named in the figure."},
     {0},
 };

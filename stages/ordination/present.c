@@ -156,7 +156,7 @@ static void draw(const StageCall *call, const Ordination *ordination, const char
                              .title = "Constraints on the first two axes",
                              .x_label = "Correlation with CCA1",
                              .y_label = "Correlation with CCA2",
-                             LAYERS({MARK_POINTS, "constraints", .x = "axis1", .y = "axis2"},
+                             LAYERS({MARK_LINE, "spokes", "axis1", "axis2", .group = "constraint"},
                                     {MARK_TEXT, "constraints", "axis1", "axis2", .label = "constraint"}),
                              .equal_scales = true,
                          });

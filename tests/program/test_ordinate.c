@@ -230,6 +230,20 @@ TEST(empty_samples_and_taxa_take_no_part)
     assert_contains(project_notes(&project, "out"), "never occur: C");
 }
 
+TEST(the_report_draws_the_samples_by_class)
+{
+    const Project project =
+        on_lakes(arena, "method: cca, constraints: [pH, water], colour: rock, passive: core");
+    project_set_recipe(
+        &project, text_format(arena, "%s  report: {uses: report}\n", project_read(&project, "recipe.yaml")));
+    project_run(&project);
+    const char *samples = project_read(&project, "results/recipe/figures/out-samples.svg");
+    assert_contains(samples, "granite");
+    assert_contains(samples, "passive samples");
+    assert_contains(project_read(&project, "results/recipe/figures/out-constraints.svg"), "water");
+    assert_contains(project_read(&project, "results/recipe/figures/out-passive.svg"), "Depth (cm)");
+}
+
 TEST(mistakes_are_refused)
 {
     const struct {
@@ -271,6 +285,7 @@ int main(void)
         CASE(a_raw_copy_of_a_sample_lands_on_it),
         CASE(results_do_not_depend_on_the_threads),
         CASE(empty_samples_and_taxa_take_no_part),
+        CASE(the_report_draws_the_samples_by_class),
         CASE(mistakes_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
