@@ -189,7 +189,8 @@ static bool make_scheme(const StageCall *call, const Dataset *data, MergeScheme 
     MergePairs pairs = inline_pairs(call->arena, opt);
     const size_t inline_count = pairs.count;
     if (!warn_of_idle_settings(call, data, pairs, err) ||
-        (opt->table && !merge_table_read(call, opt->table, &pairs, err)))
+        (opt->table &&
+         !merge_table_read(call, opt->table, index_of_keys(call->arena, data->taxa), &pairs, err)))
         return false;
     unify_spellings(call, &pairs);
     return settle_pairs(call, data, pairs, inline_count, scheme, err);

@@ -61,6 +61,31 @@ static bool choose_columns(const StageCall *call, const MergeTable *settings, co
     return true;
 }
 
+static size_t count_taxa(Arena *arena, const Table *table, const Column *column, const Index *taxa)
+{
+    const Names names = column_values(arena, column, table->rows);
+    size_t count = 0;
+    for (size_t i = 0; i < names.count; i++)
+        count += index_find(taxa, name_key(arena, names.items[i])) != NOT_FOUND;
+    return count;
+}
+
+/* A table read the wrong way round would merge nothing, or undo what it is meant to do. */
+static bool check_old_names(Arena *arena, const Table *table, const Column *from, const Index *taxa,
+                            Error *err)
+{
+    const size_t own = count_taxa(arena, table, from, taxa);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const size_t count = count_taxa(arena, table, &table->columns.items[i], taxa);
+        if (count > own)
+            return fail(err,
+                        "its first column names %zu of the taxa, and '%s' names %zu; say in 'from' which "
+                        "holds the old names",
+                        own, table->columns.items[i].name, count);
+    }
+    return true;
+}
+
 static bool says_exclude(const Table *table, size_t row)
 {
     for (size_t i = 0; i < table->columns.count; i++) {
@@ -72,11 +97,12 @@ static bool says_exclude(const Table *table, size_t row)
 }
 
 static bool read_pairs(const StageCall *call, const MergeTable *settings, const Table *table,
-                       MergePairs *pairs, Error *err)
+                       const Index *taxa, MergePairs *pairs, Error *err)
 {
     Arena *arena = call->arena;
     const Column *from, *to, *tested;
-    if (!choose_columns(call, settings, table, &from, &to, err))
+    if (!choose_columns(call, settings, table, &from, &to, err) ||
+        (!settings->from && !check_old_names(arena, table, from, taxa, err)))
         return false;
     bool *used = NEW(arena, bool, table->rows);
     for (size_t row = 0; row < table->rows; row++)
@@ -104,7 +130,8 @@ static bool read_pairs(const StageCall *call, const MergeTable *settings, const 
            fail(err, settings->where.count ? "no row meets 'where'" : "it has no names");
 }
 
-bool merge_table_read(const StageCall *call, const MergeTable *settings, MergePairs *pairs, Error *err)
+bool merge_table_read(const StageCall *call, const MergeTable *settings, const Index *taxa, MergePairs *pairs,
+                      Error *err)
 {
     FormatOptions format = FORMAT_DEFAULTS;
     format.sheet = settings->sheet;
@@ -113,5 +140,5 @@ bool merge_table_read(const StageCall *call, const MergeTable *settings, MergePa
     Table table;
     return read_text_table(call->arena, stage_file(call, settings->file), ROLE("table.file"), &format,
                            call->notes, &table, err) &&
-           (read_pairs(call, settings, &table, pairs, err) || fail_within(err, ROLE("table.file")));
+           (read_pairs(call, settings, &table, taxa, pairs, err) || fail_within(err, ROLE("table.file")));
 }

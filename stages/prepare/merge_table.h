@@ -1,6 +1,7 @@
 /* A file that says what each taxon is merged into. */
 #pragma once
 
+#include "engine/base/index.h"
 #include "engine/stage/stage.h"
 #include "stages/prepare/condition.h"
 
@@ -20,5 +21,7 @@ typedef struct {
 
 typedef VECTOR(MergePair) MergePairs;
 
-/* Appends the file's rows in order. A name may come more than once. */
-bool merge_table_read(const StageCall *call, const MergeTable *settings, MergePairs *pairs, Error *err);
+/* Appends the file's rows in order. A name may come more than once. `taxa` holds the name_key() of each taxon
+ * that is to be merged. */
+bool merge_table_read(const StageCall *call, const MergeTable *settings, const Index *taxa, MergePairs *pairs,
+                      Error *err);

@@ -69,6 +69,7 @@ TEST(what_is_ambiguous_stops_the_run)
         {"table: {file: names.csv}", "old,genus,family\nBetula,Betula,Betulaceae\n", 1, "say in 'to'"},
         {"table: {file: names.csv, to: gnus}", "old,genus,family\nBetula,Betula,Betulaceae\n", 1,
          "did you mean 'genus'"},
+        {"table: {file: names.csv}", "new,old\nPoaceae,Gramineae\nPinus,Pinus nigra\n", 1, "say in 'from'"},
         {"merge: {depth: Betula}", "", 1, "already a descriptive column"},
         {"unlisted: drop", "", 1, "no taxon is left"},
         {"merge: {Trees: Betula}, exclude: Betula", "", 2, "named twice"},
@@ -125,6 +126,24 @@ TEST(the_smpds_taxa_come_to_those_of_the_paper)
     assert_int_equal(project_show(&project, "out", "taxa").rows, 195);
 }
 
+TEST(a_fossil_sheet_comes_to_its_published_sums)
+{
+    const Project project = project_new(
+        arena, text_format(arena,
+                           "stages:\n  raw: {uses: ingest, file: '%s', id: [record, sample]}\n"
+                           "  site: {uses: filter_samples, data: raw, where: {sample: {match: xinias}}}\n"
+                           "  out: {uses: amalgamate, data: site, table: {file: '%s'}}\n",
+                           shared_path(arena, "data/smpds/fossil_counts_long.csv"),
+                           shared_path(arena, "data/smpds/fossil_taxon_map.csv")));
+    const Table ours = project_show(&project, "out", NULL),
+                sums = read_csv(arena, shared_path(arena, "data/smpds/fossil_xinias.csv"));
+    assert_int_equal(ours.rows, sums.rows);
+    for (size_t i = 3; i < sums.columns.count; i++)
+        for (size_t row = 0; row < sums.rows; row++)
+            assert_near(numbers_of(&ours, sums.columns.items[i].name)[row],
+                        sums.columns.items[i].numbers[row], 1e-12);
+}
+
 TEST(the_published_table_serves_once_its_database_is_chosen)
 {
     const char *table = "data/published/smpdsv2_pollen_amalgamations.csv";
@@ -144,6 +163,7 @@ int main(void)
         CASE(what_is_ambiguous_stops_the_run),
         CASE(random_merges_lose_no_grain),
         CASE(the_smpds_taxa_come_to_those_of_the_paper),
+        CASE(a_fossil_sheet_comes_to_its_published_sums),
         CASE(the_published_table_serves_once_its_database_is_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
