@@ -6,6 +6,7 @@
 #include "stages/numerics/sort.h"
 
 enum { DEFAULT_FOLDS = 5 };
+static const double LEAST_ERROR = 0.1;
 
 static bool open_fossil(Subject *subject, Input data, Error *err)
 {
@@ -27,8 +28,14 @@ static bool open_fossil(Subject *subject, Input data, Error *err)
 
 bool subject_open(const StageCall *call, Input model, Input data, Subject *out, Error *err)
 {
+    const Model *value = input_model(call, model, err);
+    return value && subject_open_value(call, value, data, out, err);
+}
+
+bool subject_open_value(const StageCall *call, const Model *model, Input data, Subject *out, Error *err)
+{
     OpenModel *open = NEW(call->arena, OpenModel, 1);
-    if (!model_open(call, model, open, err))
+    if (!model_open_value(call, model, open, err))
         return false;
     *out = (Subject){.call = call,
                      .open = open,
@@ -105,10 +112,7 @@ static Matrix narrow(Arena *arena, const Narrowing *to, const Matrix *x, Matrix 
 static void keep_predictors(Arena *arena, const Subject *subject, Subset subset, Examples *examples,
                             Queries *queries, bool *kept_samples)
 {
-    const Model *model = subject->open->model;
-    Narrowing to = {.first_taxon =
-                        model->units == UNITS_OTHER ? examples->x.columns : model->formula.columns.count,
-                    .resum = subset.resum};
+    Narrowing to = {.first_taxon = subject_first_taxon(subject), .resum = subset.resum};
     NameVector names = {0};
     for (size_t i = 0; i < examples->x.columns; i++)
         if (subset.predictors[i]) {
@@ -241,6 +245,24 @@ double reconstructions_apart(TargetType type, const double *a, const double *b, 
             compared++;
         }
     return compared == 0 ? (double)NAN : type == TARGET_CLASSES ? sum / compared : sqrt(sum / compared);
+}
+
+double held_out_error(const HeldOut *held)
+{
+    if (held->fold_count == 0)
+        return NAN;
+    const double error =
+        reconstructions_apart(held->type, held->observed, held->predicted, held_out_count(held));
+    return held->type != TARGET_QUANTITY && error < LEAST_ERROR ? LEAST_ERROR : error;
+}
+
+const char *subject_amount(const Subject *subject, double apart)
+{
+    Arena *arena = subject->call->arena;
+    if (subject->examples->type == TARGET_CLASSES)
+        return text_format(arena, "%.0f%% of the samples", 100 * apart);
+    return text_format(arena, "%.3g%s", apart,
+                       subject->examples->type == TARGET_PRESENCE ? " in probability" : "");
 }
 
 const double *subject_positions(const Subject *subject, const char **label)

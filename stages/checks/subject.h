@@ -38,6 +38,8 @@ typedef struct {
 
 /* `data` need not be given. */
 bool subject_open(const StageCall *call, Input model, Input data, Subject *out, Error *err);
+/* The same for one of many gathered models. */
+bool subject_open_value(const StageCall *call, const Model *model, Input data, Subject *out, Error *err);
 /* Those of `split` or, if it is not given, five stratified ones drawn from the call's stream. `metric` is the
  * value of a PARAM_METRIC, or UNSET_CHOICE. */
 bool subject_set_folds(Subject *subject, Input split, int metric, Error *err);
@@ -45,6 +47,13 @@ bool subject_set_folds(Subject *subject, Input split, int metric, Error *err);
 static inline size_t subject_query_count(const Subject *subject)
 {
     return subject->queries ? subject->queries->x.rows : 0;
+}
+
+/* The predictors from this one on are abundances, and those before it are other measurements. */
+static inline size_t subject_first_taxon(const Subject *subject)
+{
+    const Model *model = subject->open->model;
+    return model->units == UNITS_OTHER ? subject->examples->x.columns : model->formula.columns.count;
 }
 
 /* The names of the queries. */
@@ -77,6 +86,22 @@ const double *method_estimates(Arena *arena, const Method *method, const Example
 /* How far two reconstructions lie apart where both have a value: the root mean square difference or, for
  * classes, the share of samples that differ. NAN if there is nothing to compare. */
 double reconstructions_apart(TargetType type, const double *a, const double *b, size_t count);
+/* The yardstick for that: how far held-out predictions lie from the truth, measured in the same way. For
+ * classes and presence it is at least 0.1, or one changed sample would condemn a model without errors. */
+double held_out_error(const HeldOut *held);
+/* Either of those in words: "1.25", "0.1 in probability" or "12% of the samples". */
+const char *subject_amount(const Subject *subject, double apart);
+
+/* The thresholds `warn_shift` and `fail_shift`, on the ratio of the two. */
+#define PARAMS_SHIFT(Options) \
+    {PARAM_REAL(Options, warn_shift), .fallback = "0.5", .min = 0, .max = INFINITY, \
+     .help = "Warn if the estimates move by more than this many held-out errors. At a half, the true error " \
+             "is over a tenth larger than the one quoted."}, \
+    { \
+        PARAM_REAL(Options, fail_shift), .fallback = "1", .min = 0, .max = INFINITY, \
+                                         .help = "Fail above this many: at 1, the choice of training " \
+                                                 "samples matters more than all the error that is quoted." \
+    }
 
 /* One reconstruction. The arrays have a value for each query. */
 typedef struct {

@@ -6,7 +6,12 @@
 bool model_open(const StageCall *call, Input input, OpenModel *out, Error *err)
 {
     const Model *model = input_model(call, input, err);
-    const Dataset *data = model ? stage_open(call, &dataset_kind, model->data, err) : NULL;
+    return model && model_open_value(call, model, out, err);
+}
+
+bool model_open_value(const StageCall *call, const Model *model, OpenModel *out, Error *err)
+{
+    const Dataset *data = stage_open(call, &dataset_kind, model->data, err);
     if (!data || !formula_apply(call->arena, &model->formula, data, NULL, &out->set, err))
         return false;
     out->model = model;

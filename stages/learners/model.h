@@ -35,6 +35,7 @@ typedef struct {
 } OpenModel;
 
 bool model_open(const StageCall *call, Input input, OpenModel *out, Error *err);
+bool model_open_value(const StageCall *call, const Model *model, OpenModel *out, Error *err);
 
 /* A split's folds as rows of the examples; a fold left without test samples is dropped. */
 bool training_validation(Arena *arena, const TrainingSet *set, const Split *split, Validation *out,
