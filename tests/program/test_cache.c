@@ -267,6 +267,7 @@ TEST(damage_to_the_cache_is_mended_and_never_used)
         else
             assert_int_equal(i % 3 == 1 ? truncate(objects.items[i], 3) : unlink(objects.items[i]), 0);
     }
+    assert_true(records.count > 0);
     change_a_byte_in_place(records.items[0], 5);
     assert_contains(project_run(&project).err, "missing or altered");
     assert_true(text_equal(all_results(&project, "results/recipe"), all_results(&project, "expected")));

@@ -187,7 +187,7 @@ static const char *find_gap(const Examples *all, const Column *target, const Col
         return target->name;
     if (weights->numbers && isnan(weights->numbers[row]))
         return weights->name;
-    for (size_t i = 0; all->units == UNITS_OTHER && i < all->x.columns; i++)
+    for (size_t i = 0; all->units == UNITS_OTHER && i < all->predictors.count; i++)
         if (!isfinite(matrix_row(&all->x, row)[i]))
             return all->predictors.items[i];
     return NULL;

@@ -1,0 +1,194 @@
+varve: 1
+title: Pollen to biomes with eight classifiers
+description: >-
+  A replication of Sobol & Finkelstein (2018), Predictive pollen-based biome modeling using machine learning,
+  PLOS ONE 13(8), e0202214, on their file of African surface samples (pollen from Gajewski et al. 2002, biomes
+  from Olson et al. 2001). It is done twice: with the paper's tuned settings on the paper's test samples, and
+  from the start, with a new test tenth and a new search.
+seed: 42
+
+params:
+  min_peak: 3
+  draws: 50
+
+sweep:
+  # For each classifier, the settings that the paper arrived at and the ranges that its script searched.
+  # Settings that cannot change a prediction, such as lda's solver, are not searched here.
+  learner:
+    lda:
+      published: {type: lda}
+      base: {type: lda}
+      search: {}
+    logistic:
+      published: {type: logistic, C: 973.755518841459, intercept: false}
+      base: {type: logistic}
+      search:
+        C: {uniform: [0, 1000]}
+        intercept: [true, false]
+        class_weight: [none, balanced]
+        multiclass: [ovr, multinomial]
+    bayes:
+      published: {type: bayes, distribution: bernoulli, alpha: 0.97375551884146}
+      base: {type: bayes}
+      search:
+        alpha: {uniform: [0, 1]}
+        fit_prior: [true, false]
+        distribution: [gaussian, multinomial, bernoulli]
+    knn:
+      published: {type: knn, k: 6, weights: distance, p: 1}
+      base: {type: knn}
+      search:
+        k: {integer: [1, 9]}
+        weights: [uniform, distance]
+        p: {integer: [1, 3]}
+    tree:
+      published: {type: tree, criterion: entropy, splitter: random, max_features: sqrt, min_split_fraction: 0.031313293}
+      base: {type: tree}
+      search:
+        criterion: [gini, entropy]
+        splitter: [best, random]
+        max_features: [sqrt, log2, all]
+        min_split_fraction: {uniform: [0, 1]}
+        class_weight: [none, balanced]
+    forest:
+      published:
+        type: forest
+        trees: 98
+        criterion: entropy
+        max_features: sqrt
+        min_split_fraction: 0.007066305
+        class_weight: balanced_subsample
+      base: {type: forest}
+      search:
+        trees: {integer: [10, 199]}
+        criterion: [gini, entropy]
+        max_features: [sqrt, log2, all]
+        min_split_fraction: {uniform: [0, 1]}
+        class_weight: [balanced, balanced_subsample]
+    svm:
+      published: {type: svm, kernel: poly, degree: 1, C: 21.234911067828, gamma: 617.482509627716}
+      base: {type: svm}
+      search:
+        C: {uniform: [0.001, 100]}
+        gamma: {uniform: [0.001, 1000]}
+        kernel: [rbf, poly, sigmoid]
+        degree: {integer: [1, 3]}
+    mlp:
+      published: {type: mlp, hidden: 200, activation: relu, alpha: 0.0174366429, learning_rate: 0.0001, batch_size: 32, epochs: 123}
+      base: {type: mlp, learning_rate: 0.0001}
+      search:
+        hidden: [50, 100, 200]
+        alpha: {uniform: [0, 0.1]}
+        activation: [logistic, tanh, relu]
+        batch_size: [32, 64, 128]
+        epochs: {integer: [20, 199]}
+
+stages:
+  # The data: 1,109 samples of 5 biomes, and 107 taxa as proportions of the original sum.
+  pollen:
+    uses: ingest
+    url: https://raw.githubusercontent.com/Betelgesse/PredictiveBiomeModelling/f79129befb64a778301dfaf3b4061d60772e671c/OlsenVeg.csv
+    sha256: e5b05749d67d228082af0d9f33359d7e7959a4809bdf8884b01919a66ae3a93b
+    id: OSN
+    lon: LONG
+    lat: LAT
+    taxa: {from: ACANTHACEA}
+    units: percent
+  common_biomes:
+    uses: filter_samples
+    data: pollen
+    min_class_size: {BIO_N: 10}
+  common_taxa:
+    uses: filter_taxa
+    data: common_biomes
+    min_peak: $min_peak
+  samples:
+    uses: normalize
+    data: common_taxa
+    to: proportion
+    resum: false
+  map:
+    uses: sample_map
+    data: samples
+    colour: BIO_N
+  ordination:
+    uses: ordinate
+    data: samples
+    method: dca
+    colour: BIO_N
+
+  # The paper's settings, on the 111 samples that its script holds out.
+  published_holdout:
+    uses: split
+    data: samples
+    method: column
+    column: sample
+    test: [2, 15, 24, 31, 52, 59, 74, 85, 86, 90, 106, 127, 151, 158, 183, 186, 189, 240, 246, 259, 267, 268,
+           283, 284, 286, 289, 294, 316, 346, 348, 350, 375, 382, 401, 402, 413, 416, 418, 423, 424, 428, 430,
+           434, 447, 474, 483, 496, 517, 532, 539, 546, 551, 565, 587, 589, 598, 615, 616, 624, 629, 666, 669,
+           676, 682, 686, 692, 712, 764, 790, 792, 836, 838, 845, 850, 853, 857, 872, 874, 876, 885, 887, 890,
+           916, 927, 942, 943, 956, 959, 987, 989, 993, 1005, 1012, 1013, 1016, 1050, 1052, 1075, 1081, 1084,
+           1086, 1090, 1101, 1115, 1132, 1134, 1146, 1167, 1181, 1184, 1192]
+  published_fit:
+    uses: train
+    data: samples
+    target: BIO_N
+    learner: $learner.published
+  published_scores:
+    uses: evaluate
+    model: published_fit
+    split: published_holdout
+  published_ranking:
+    uses: compare
+    scores: published_scores
+    over: learner
+
+  # The paper's procedure, from the start.
+  holdout:
+    uses: split
+    data: samples
+    method: holdout
+    test_fraction: 0.1
+    stratify: BIO_N
+  search:
+    uses: tune
+    data: samples
+    target: BIO_N
+    split: holdout
+    learner: $learner.base
+    search: $learner.search
+    draws: $draws
+    folds: 10
+  fit:
+    uses: train
+    data: samples
+    tuned: search
+  scores:
+    uses: evaluate
+    model: fit
+    split: holdout
+  ranking:
+    uses: compare
+    scores: scores
+    over: learner
+  drivers:
+    uses: importance
+    model: fit
+    split: holdout
+
+  # The classical method, as the paper scores it: the confusion matrix of Jolly et al. (1998).
+  jolly:
+    uses: score_confusion
+    classes: [DESE, STEP, SAVA, XERO, WAMF, TDFO, TSFO, TRFO]
+    counts:
+      - [5, 7, 0, 1, 0, 0, 0, 0]
+      - [0, 126, 25, 14, 0, 1, 0, 0]
+      - [0, 27, 206, 25, 3, 7, 3, 0]
+      - [0, 2, 3, 98, 6, 0, 0, 0]
+      - [0, 2, 2, 54, 140, 1, 0, 0]
+      - [0, 3, 41, 8, 7, 21, 8, 2]
+      - [0, 0, 2, 0, 4, 0, 32, 0]
+      - [0, 0, 0, 0, 0, 0, 8, 13]
+
+  report:
+    uses: report
