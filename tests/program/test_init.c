@@ -200,8 +200,6 @@ TEST(never_overwrites)
 
 TEST(copies_each_example)
 {
-    if (!file_exists("examples"))
-        skip();
     const Names examples = files_like(arena, "examples/*.yaml");
     for (size_t i = 0; i < examples.count; i++) {
         const Project project = project_new(arena, "");
