@@ -80,8 +80,8 @@ static void clear_dashes(const Draft *draft, const Field *field)
     const Census census = row < draft->rows ? take_census(draft, field) : (Census){0};
     if (census.numbers == 0 || census.dashes == 0 || census.dashes < census.others)
         return;
-    note(draft->notes, "Read '%s' under '%s' as missing, in %s%s.", field->cells[row], field->name,
-         draft_sample(draft, row),
+    note(draft_column_notes(draft), "Read '%s' under '%s' as missing, in %s%s.", field->cells[row],
+         field->name, draft_sample(draft, row),
          census.dashes > 1 ? text_format(draft->arena, " and %zu more", census.dashes - 1) : "");
     for (; row < draft->rows; row++)
         field->cells[row] = is_dash(field->cells[row]) ? "" : field->cells[row];
@@ -145,7 +145,7 @@ static Column make_column(const Draft *draft, const Field *field, bool has_role)
         const bool numeric =
             field->meaning == MEANS_ENVIRONMENT ? census.numbers > 0 : census.numbers >= 4 * census.others;
         if (census.others > 0 && numeric && field->meaning > MEANS_DETAIL)
-            note_warning(draft->notes,
+            note_warning(draft_column_notes(draft),
                          "'%s' holds numbers, but is read as text because %s has '%s'; if that "
                          "marks a gap, list it under 'missing'.",
                          field->name, draft_sample(draft, census.first_other),
@@ -163,8 +163,8 @@ static Column make_column(const Draft *draft, const Field *field, bool has_role)
         }
     }
     if (codes > 0)
-        note(draft->notes, "Read %s under '%s' as missing, in %s%s.", field->cells[first], field->name,
-             draft_sample(draft, first),
+        note(draft_column_notes(draft), "Read %s under '%s' as missing, in %s%s.", field->cells[first],
+             field->name, draft_sample(draft, first),
              codes > 1 ? text_format(draft->arena, " and %zu more", codes - 1) : "");
     column.numbers = numbers;
     return column;
@@ -198,7 +198,7 @@ static void convert_depth(const Draft *draft, Column *depth)
         for (size_t row = 0; row < draft->rows; row++)
             centimetres[row] = times_power_of_ten(depth->numbers[row], metres ? 2 : -1);
         depth->numbers = centimetres;
-        note(draft->notes, "Converted '%s' from %s to 'depth' in cm.", depth->name,
+        note(draft_column_notes(draft), "Converted '%s' from %s to 'depth' in cm.", depth->name,
              metres ? "metres" : "millimetres");
     }
     depth->name = "depth";
@@ -231,8 +231,8 @@ static const char *claim_name(const Draft *draft, Index *taken, const char *name
         unique = text_format(draft->result, "%s_%zu", stem, number);
     index_add(taken, unique, 0);
     if (unique != stem)
-        note_warning(draft->notes, "A column called '%s' is kept as '%s', since that name is taken.", stem,
-                     unique);
+        note_warning(draft_column_notes(draft),
+                     "A column called '%s' is kept as '%s', since that name is taken.", stem, unique);
     return unique;
 }
 

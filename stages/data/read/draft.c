@@ -10,6 +10,15 @@ const char *draft_sample(const Draft *draft, size_t row)
     return text_format(draft->arena, "sample '%s' (%s %u)", draft->ids[row], word, draft->lines[row]);
 }
 
+Notes *draft_column_notes(const Draft *draft)
+{
+    enum { MOST_NOTES = 200 };
+    if (draft->notes->list.count < MOST_NOTES)
+        return draft->notes;
+    note_warning(draft->notes, "There are further notes on single columns, too many to list.");
+    return NULL;
+}
+
 Names draft_taxon_names(const Draft *draft)
 {
     const char **names = NEW(draft->arena, const char *, draft->taxa.count);

@@ -85,6 +85,8 @@ static inline bool is_abundance(double value)
 
 /* "sample 'MM03' (line 4)" */
 const char *draft_sample(const Draft *draft, size_t row);
+/* For a note that may come once for each column. NULL, which hears nothing, once there are too many. */
+Notes *draft_column_notes(const Draft *draft);
 Names draft_taxon_names(const Draft *draft);
 bool draft_is_darwin_core(const Draft *draft);
 /* NULL if there is none. */

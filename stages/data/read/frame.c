@@ -209,6 +209,22 @@ static void drop_left_margin(Record *records, size_t count, Record *above)
         above->cells = cell_after(above->cells);
 }
 
+static bool read_header(Arena *arena, Record header, Frame *frame, Error *err)
+{
+    const size_t written = header.count + lacks_first_name(frame, header);
+    name_columns(arena, header, frame);
+    for (size_t row = 0; row < frame->row_count; row++)
+        if (!check_width(frame, frame->rows[row], written, err))
+            return false;
+    join_units_row(arena, frame);
+    uint32_t *places = NEW(arena, uint32_t, frame->header.count);
+    for (size_t i = 0; i < frame->header.count; i++)
+        places[i] = (uint32_t)i + 1;
+    frame->column_places = places;
+    frame->meanings = names_meanings(arena, frame->header);
+    return true;
+}
+
 bool frame_find(Arena *arena, const Sheet *sheet, const FormatOptions *options, Notes *notes, Frame *out,
                 Error *err)
 {
@@ -246,18 +262,7 @@ bool frame_find(Arena *arena, const Sheet *sheet, const FormatOptions *options, 
     if (skipped.count > 0)
         note(notes, "Skipped as titles or remarks: %s.", names_join(arena, NAMES_OF(skipped), 6));
 
-    const size_t written = width + lacks_first_name(out, records[header]);
-    name_columns(arena, records[header], out);
-    for (size_t row = 0; row < out->row_count; row++)
-        if (!check_width(out, rows[row], written, err))
-            return false;
-    join_units_row(arena, out);
-    uint32_t *places = NEW(arena, uint32_t, out->header.count);
-    for (size_t i = 0; i < out->header.count; i++)
-        places[i] = (uint32_t)i + 1;
-    out->column_places = places;
-    out->meanings = names_meanings(arena, out->header);
-    return true;
+    return read_header(arena, records[header], out, err);
 }
 
 const char ***frame_columns(Arena *arena, const Frame *frame, const bool *wanted)

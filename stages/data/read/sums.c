@@ -24,7 +24,7 @@ static void note_total_columns(const Draft *draft)
     for (size_t i = 0; i < draft->fields.count; i++) {
         const Field *field = &draft->fields.items[i];
         if (field->meaning == MEANS_TOTAL)
-            note(draft->notes, "'%s' %s, and was left out of the taxa.", field->name,
+            note(draft_column_notes(draft), "'%s' %s, and was left out of the taxa.", field->name,
                  equals_row_sums(draft, field) ? "equals the row sum"
                                                : "is named as a total, though it differs from the row sum");
     }
@@ -172,7 +172,7 @@ static bool warn_of_run(const Draft *draft, const double *prints, size_t taxon, 
         fabs(prints[end] - prints[first] - own) > 1e-6 * own || !is_sum_of(draft, taxon, first, end))
         return false;
     note_warning(
-        draft->notes,
+        draft_column_notes(draft),
         "'%s' looks like the sum of the columns from '%s' to '%s'. If it is, set 'taxa: {except: [%s]}'.",
         taxa[taxon].name, taxa[first].name, taxa[end - 1].name, taxa[taxon].name);
     return true;

@@ -102,7 +102,7 @@ static bool merge_duplicates(Draft *draft, Error *err)
                              taxa[first].name, word, taxa[first].place, taxa[i].place));
             continue;
         }
-        note(draft->notes, "Added '%s' (%s %u) to '%s'.", taxa[i].name, word, taxa[i].place,
+        note(draft_column_notes(draft), "Added '%s' (%s %u) to '%s'.", taxa[i].name, word, taxa[i].place,
              taxa[first].name);
         add_column(draft, i, first);
         merged[i] = true;
