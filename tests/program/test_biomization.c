@@ -65,6 +65,17 @@ TEST(a_tie_goes_to_the_biome_with_fewest_taxa)
     assert_contains(notes, "no affinity for any: s5");
 }
 
+TEST(row_numbers_and_remarks_in_a_scheme_change_nothing)
+{
+    const Project project = small_project(arena, biomize);
+    const char *plain = VARVE(&project, "show", "recipe.yaml", "biomes").out;
+    project_write(
+        &project, "taxa.csv",
+        ",conifer,taxon,broadleaf,grass,source\n1,x,Picea,,,\n2,,Quercus,X,,a flora\n3,,Poaceae,,x,\n");
+    assert_string_equal(VARVE(&project, "show", "recipe.yaml", "biomes").out, plain);
+    assert_contains(project_notes(&project, "biomes"), "'source' for remarks");
+}
+
 TEST(a_scheme_may_be_written_in_the_recipe)
 {
     const Project project = small_project(arena, "  biomes:\n    uses: biomize\n    data: pollen\n"
@@ -112,6 +123,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(affinities_match_the_reference),
         CASE(a_tie_goes_to_the_biome_with_fewest_taxa),
+        CASE(row_numbers_and_remarks_in_a_scheme_change_nothing),
         CASE(a_scheme_may_be_written_in_the_recipe),
         CASE(faults_in_a_scheme_are_named),
         CASE(the_learner_is_scored_from_its_files_and_names_what_does_not_match),

@@ -31,17 +31,55 @@ static CellMark mark_of(const char *cell)
     return strcasecmp(cell, "x") == 0 || strcasecmp(cell, "true") == 0 ? CELL_YES : CELL_OTHER;
 }
 
+/* Whether a column has cells, and none is a number or a mark. */
+static bool holds_words(const Column *column, size_t rows)
+{
+    bool filled = false;
+    double number;
+    for (size_t row = 0; column->texts && row < rows; row++) {
+        const char *cell = column->texts[row];
+        if (cell && (mark_of(cell) != CELL_OTHER || number_parse(cell, &number)))
+            return false;
+        filled |= cell != NULL;
+    }
+    return filled;
+}
+
 /* Whether the types are the columns. One stray cell must not make a grid read as lists of names. */
 static bool is_grid(const Table *table)
 {
     size_t marks = 0, others = 0;
-    for (size_t column = 1; column < table->columns.count; column++)
+    for (size_t column = 1; column < table->columns.count; column++) {
+        if (holds_words(&table->columns.items[column], table->rows))
+            continue;
         for (size_t row = 0; row < table->rows; row++) {
             const char *cell = table->columns.items[column].texts[row];
             marks += cell && mark_of(cell) != CELL_OTHER;
             others += mark_of(cell) == CELL_OTHER;
         }
+    }
     return marks > others;
+}
+
+/* For a table of numbers or marks: its first column of words, which names the rows, and then the columns that
+ * are not words. Row numbers without a heading, as R writes them, go too. */
+static Table names_and_numbers(Arena *arena, const Table *table, Notes *notes)
+{
+    size_t names = 0;
+    while (names < table->columns.count && !holds_words(&table->columns.items[names], table->rows))
+        names++;
+    names = names < table->columns.count ? names : 0; /* the names may be codes */
+    Table kept = {.rows = table->rows};
+    table_add(arena, &kept, table->columns.items[names]);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const Column *column = &table->columns.items[i];
+        if (i != names && holds_words(column, table->rows))
+            note(notes, "Took the scheme's column '%s' for remarks, since it holds only words.",
+                 column->name);
+        else if (i > names || (i < names && *column->name))
+            table_add(arena, &kept, *column);
+    }
+    return kept;
 }
 
 static bool add_types(Arena *arena, const Table *table, bool grid, size_t row, NameVector *types, Error *err)
@@ -60,11 +98,10 @@ static bool add_types(Arena *arena, const Table *table, bool grid, size_t row, N
 }
 
 /* Rows with one name add up. */
-static bool memberships_of(Arena *arena, const Table *table, Memberships *out, Error *err)
+static bool memberships_of(Arena *arena, const Table *table, bool grid, Memberships *out, Error *err)
 {
     if (table->columns.count < 2 || table->rows == 0)
         return fail(err, "it needs a column of names, and their plant functional types beside it");
-    const bool grid = is_grid(table);
     Index *positions = index_create(arena, table->rows);
     NameVector keys = {0}, *types = NEW(arena, NameVector, table->rows);
     for (size_t row = 0; row < table->rows; row++) {
@@ -144,7 +181,10 @@ static bool read_memberships(const StageCall *call, Source source, const char *c
         return true;
     if (!read_text_table(call->arena, stage_file(call, source), called, NULL, call->notes, &table, err))
         return false;
-    return memberships_of(call->arena, &table, out, err) || fail_within(err, "%s", called);
+    const bool grid = is_grid(&table);
+    if (grid)
+        table = names_and_numbers(call->arena, &table, call->notes);
+    return memberships_of(call->arena, &table, grid, out, err) || fail_within(err, "%s", called);
 }
 
 bool scheme_read_files(const StageCall *call, const Scheme *scheme, const char *within, Scheme *out,
@@ -164,6 +204,9 @@ bool scheme_read_files(const StageCall *call, const Scheme *scheme, const char *
     Table table;
     if (!read_table(arena, stage_file(call, scheme->weights_file), called, NULL, call->notes, &table, err))
         return false;
+    if (table.rows == 0)
+        return fail(err, "%s has a header but no rows", called);
+    table = names_and_numbers(arena, &table, call->notes);
     return weights_of(call, &table, out, err) || fail_within(err, "%s", called);
 }
 
