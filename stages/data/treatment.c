@@ -279,6 +279,27 @@ static bool already_merged(const Dataset *data, TreatmentStep step)
     return false;
 }
 
+bool treatment_targets(Arena *arena, Treatment treatment, const Dataset *data, Names *out, Error *err)
+{
+    const char **names = COPY(arena, const char *, data->taxa.items, data->taxa.count);
+    for (size_t step = 0; step < treatment.count; step++) {
+        if (treatment.steps[step].type != STEP_MERGE || already_merged(data, treatment.steps[step]))
+            continue;
+        NameVector left = {0};
+        for (size_t i = 0; i < data->taxa.count; i++)
+            if (names[i])
+                PUSH(arena, &left, names[i]);
+        const char **targets = NEW(arena, const char *, left.count);
+        if (!find_targets(arena, &treatment.steps[step].scheme, NAMES_OF(left), NULL, targets, err))
+            return false;
+        for (size_t i = 0, at = 0; i < data->taxa.count; i++)
+            if (names[i])
+                names[i] = targets[at++];
+    }
+    *out = (Names){names, data->taxa.count};
+    return true;
+}
+
 static bool replay_keep(Arena *arena, Names kept, Dataset *data, Error *err)
 {
     const size_t *found;

@@ -33,6 +33,9 @@ Dataset dataset_convert(Arena *arena, const Dataset *data, Units to, bool resum)
 bool treatment_replay(Arena *arena, Treatment treatment, const Dataset *data, Notes *notes, Dataset *merged,
                       Dataset *out, Error *err);
 
+/* What the treatment's merges make of each taxon of `data`: its new name, or NULL if it is excluded. */
+bool treatment_targets(Arena *arena, Treatment treatment, const Dataset *data, Names *out, Error *err);
+
 /* The taxa that were filtered out, which are thus no surprise in another sheet. */
 NameVector treatment_dropped(Arena *arena, Treatment treatment);
 

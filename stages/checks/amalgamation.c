@@ -1,0 +1,347 @@
+#include "engine/base/index.h"
+#include "stages/checks/verdict.h"
+#include "stages/data/treatment.h"
+#include "stages/figures/figure.h"
+#include "stages/learners/method/spread.h"
+#include "stages/learners/model.h"
+#include "stages/numerics/sort.h"
+
+static const char CHECK[] = "amalgamation";
+
+typedef struct {
+    Input model, parts;
+    long min_occurrences, bootstrap;
+    double max_ratio, warn_above, fail_above;
+} Options;
+
+static const Param params[] = {
+    {PARAM_INPUT(Options, model), .required = true, .kinds = KINDS(&model_kind),
+     .help = "A model whose taxa were amalgamated."},
+    {PARAM_INPUT(Options, parts), .kinds = KINDS(&dataset_kind),
+     .help = "Its training samples before they were amalgamated. Without them the check is skipped."},
+    {PARAM_INT(Options, min_occurrences), .fallback = "10", .min = 1, .max = INFINITY,
+     .help = "Parts in fewer training samples are left out, as too rare for anyone to use by themselves."},
+    {PARAM_INT(Options, bootstrap), .fallback = "1000", .min = 10, .max = 1e6,
+     .help = "Refits on resampled training sets, with the taxa merged and again with them apart."},
+    {PARAM_REAL(Options, max_ratio), .fallback = "1.2", .min = 0, .max = INFINITY, .above_min = true,
+     .help = "A merge does harm if it multiplies the SD by more than this. With 1000 refits an SD is "
+             "itself uncertain by 2%, and by 15% for a rare taxon, so less than 1.2 may be chance."},
+    {PARAM_REAL(Options, warn_above), .fallback = "0.1", .min = 0, .max = 1,
+     .help = "Warn if harmful merges hold more than this share of the training set's abundance. An "
+             "estimate is a mean weighted by abundance, so below a tenth they can hardly move it."},
+    {PARAM_REAL(Options, fail_above), .fallback = "0.5", .min = 0, .max = 1,
+     .help = "Fail above this share: most of each estimate then rests on taxa that were better apart."},
+    {0},
+};
+
+static const TableSpec tables[] = {
+    VERDICT_TABLE,
+    {"merged", TABLE_DETAIL,
+     "Each merged `taxon` that has a common enough part: the number of such `parts`, its `occurrences` and "
+     "`share` of all abundance, its `coefficient` and `sd`, the abundance-weighted mean `parts_sd`, and "
+     "the `ratio` of the two."},
+    {"parts", TABLE_DETAIL,
+     "Each of those parts: the `taxon` that it joins, `part`, `occurrences`, `share`, `coefficient`, `sd`."},
+    {0},
+};
+
+/* The training set with its merged taxa taken apart again. */
+typedef struct {
+    Examples examples;
+    const size_t *wholes; /* for each of its predictors, the model's predictor that it is part of */
+    const size_t *sizes;  /* for each of the model's predictors, its parts that occur, rare ones included */
+} Apart;
+
+/* Where the taxa of `parts` go, and where the training samples are in it. */
+typedef struct {
+    const Dataset *data;
+    const size_t *rows;
+    size_t *wholes; /* NOT_FOUND for a taxon that the model does not use */
+} Parts;
+
+static bool find_parts(Arena *arena, const OpenModel *open, Parts *parts, Error *err)
+{
+    const SampleIds *ids = &open->set.data.ids;
+    Names targets;
+    if (!sample_ids_match(arena, ids, &parts->data->ids, &parts->rows, err) ||
+        !treatment_targets(arena, open->model->treatment, parts->data, &targets, err))
+        return false;
+    for (size_t i = 0; i < ids->names.count; i++)
+        if (parts->rows[i] == NOT_FOUND)
+            return fail(
+                err, ROLE("parts") " lacks the training sample '%s'; give the samples that were amalgamated",
+                ids->names.items[i]);
+    const Index *predictors = index_of_names(arena, open->set.examples.predictors);
+    parts->wholes = NEW(arena, size_t, targets.count);
+    for (size_t i = 0; i < targets.count; i++)
+        parts->wholes[i] = targets.items[i] ? index_find(predictors, targets.items[i]) : NOT_FOUND;
+    return true;
+}
+
+/* Adds up the parts of each of the model's predictors, and counts the samples that hold each part. */
+static bool sum_parts(const OpenModel *open, const Parts *parts, const Matrix *sums, size_t *occurrences,
+                      Error *err)
+{
+    const Examples *merged = &open->set.examples;
+    for (size_t row = 0; row < sums->rows; row++) {
+        const double *values = matrix_row(&parts->data->values, parts->rows[row]);
+        for (size_t i = 0; i < parts->data->taxa.count; i++)
+            if (values[i] > 0 && parts->wholes[i] != NOT_FOUND) {
+                matrix_row(sums, row)[parts->wholes[i]] += values[i];
+                occurrences[i]++;
+            }
+        for (size_t i = 0; i < sums->columns; i++)
+            if ((matrix_row(sums, row)[i] > 0) != (matrix_row(&merged->x, row)[i] > 0))
+                return fail(
+                    err,
+                    "in sample '%s', the taxa of " ROLE("parts") " do not add up to the model's '%s'; "
+                                                                 "give the samples that were amalgamated",
+                    open->set.data.ids.names.items[row], merged->predictors.items[i]);
+    }
+    return true;
+}
+
+/* Each merged value is shared out in proportion to its parts, so the units and sums stay the model's. */
+static bool take_apart(const StageCall *call, const OpenModel *open, const Parts *parts, Apart *out,
+                       Error *err)
+{
+    const Options *opt = call->options;
+    Arena *arena = call->arena;
+    const Matrix *merged = &open->set.examples.x, sums = matrix_zeroed(arena, merged->rows, merged->columns);
+    const Names taxa = parts->data->taxa;
+    size_t *occurrences = NEW(arena, size_t, taxa.count), *sizes = NEW(arena, size_t, merged->columns);
+    if (!sum_parts(open, parts, &sums, occurrences, err))
+        return false;
+    for (size_t i = 0; i < taxa.count; i++)
+        if (occurrences[i] > 0)
+            sizes[parts->wholes[i]]++;
+    size_t *columns = NEW(arena, size_t, taxa.count), *wholes = NEW(arena, size_t, taxa.count);
+    NameVector names = {0}, rare = {0};
+    for (size_t i = 0; i < taxa.count; i++) {
+        if (occurrences[i] == 0)
+            continue;
+        columns[names.count] = i;
+        wholes[names.count] = parts->wholes[i];
+        const bool used = sizes[parts->wholes[i]] == 1 || occurrences[i] >= (size_t)opt->min_occurrences;
+        PUSH(arena, used ? &names : &rare, taxa.items[i]);
+    }
+    if (rare.count > 0)
+        note(call->notes, "Left out %zu part%s in fewer than %ld samples: %s.", rare.count,
+             plural(rare.count), opt->min_occurrences, names_join(arena, NAMES_OF(rare), 10));
+    *out = (Apart){open->set.examples, wholes, sizes};
+    out->examples.predictors = NAMES_OF(names);
+    out->examples.x = matrix_zeroed(arena, merged->rows, names.count);
+    for (size_t row = 0; row < merged->rows; row++)
+        for (size_t i = 0; i < names.count; i++) {
+            const double value = matrix_row(&parts->data->values, parts->rows[row])[columns[i]];
+            if (value > 0)
+                matrix_row(&out->examples.x, row)[i] =
+                    matrix_row(merged, row)[wholes[i]] * (value / matrix_row(&sums, row)[wholes[i]]);
+        }
+    return true;
+}
+
+static bool any_merged(const Apart *apart)
+{
+    for (size_t i = 0; i < apart->examples.x.columns; i++)
+        if (apart->sizes[apart->wholes[i]] > 1)
+            return true;
+    return false;
+}
+
+/* By predictor. */
+typedef struct {
+    double *occurrences, *totals, *sd;
+    const double *coefficients;
+} Taxa;
+
+/* The model and its parts draw the same resamples, so the difference between them is not that of the draws.
+ */
+static bool measure(const StageCall *call, const Method *method, const Examples *examples, Taxa *out,
+                    Error *err)
+{
+    Arena *arena = call->arena;
+    const size_t taxa = examples->x.columns, count = (size_t)((const Options *)call->options)->bootstrap;
+    Fitted fitted;
+    Replicates refits;
+    if (!method_fit(arena, method, examples, NULL, &fitted, err) ||
+        !method_bootstrap(arena, method, examples, count, call->rng, NULL, call->notes, &refits, err))
+        return false;
+    *out = (Taxa){NEW(arena, double, taxa), NEW(arena, double, taxa), numbers_missing(arena, taxa),
+                  fitted_coefficients(arena, &fitted, examples)};
+    const Moments *moments = column_moments(arena, &refits.coefficients);
+    for (size_t i = 0; i < refits.coefficients.columns; i++)
+        out->sd[i] = moments_sd(moments[i]);
+    for (size_t row = 0; row < examples->x.rows; row++)
+        for (size_t i = 0; i < taxa; i++) {
+            out->occurrences[i] += matrix_row(&examples->x, row)[i] > 0;
+            out->totals[i] += matrix_row(&examples->x, row)[i];
+        }
+    return out->coefficients || fail(err, "the refit gave no coefficient for each taxon");
+}
+
+static void add_measures(Arena *arena, Table *table, const Taxa *taxa, double total)
+{
+    table_add(arena, table, (Column){.name = "occurrences", .numbers = taxa->occurrences});
+    double *shares = table_add_numbers(arena, table, "share");
+    for (size_t i = 0; i < table->rows; i++)
+        shares[i] = taxa->totals[i] / total;
+    table_add(arena, table, (Column){.name = "coefficient", .numbers = taxa->coefficients});
+    table_add(arena, table, (Column){.name = "sd", .numbers = taxa->sd});
+}
+
+static void write_parts(const StageCall *call, Names merged, const Apart *apart, const Taxa *parts,
+                        double total)
+{
+    Arena *arena = call->arena;
+    Table table = {.rows = apart->examples.x.columns};
+    const char **wholes = table_add_texts(arena, &table, "taxon");
+    double *places = numbers_missing(arena, table.rows);
+    for (size_t i = 0; i < table.rows; i++) {
+        wholes[i] = merged.items[apart->wholes[i]];
+        if (apart->sizes[apart->wholes[i]] > 1)
+            places[i] = (double)apart->wholes[i];
+    }
+    table_add(arena, &table, (Column){.name = "part", .texts = apart->examples.predictors.items});
+    add_measures(arena, &table, parts, total);
+    table = table_take(arena, &table, sort_present(arena, places, table.rows));
+    stage_table(call, "parts", &table);
+}
+
+static Table merged_table(Arena *arena, Names names, const Apart *apart, const Taxa *merged,
+                          const Taxa *parts, double total)
+{
+    double *counts = NEW(arena, double, names.count), *weights = NEW(arena, double, names.count),
+           *sums = NEW(arena, double, names.count);
+    for (size_t i = 0; i < apart->examples.x.columns; i++)
+        if (!isnan(parts->sd[i])) {
+            counts[apart->wholes[i]]++;
+            weights[apart->wholes[i]] += parts->totals[i];
+            sums[apart->wholes[i]] += parts->totals[i] * parts->sd[i];
+        }
+    Table table = {.rows = names.count};
+    table_add(arena, &table, (Column){.name = "taxon", .texts = names.items});
+    table_add(arena, &table, (Column){.name = "parts", .numbers = counts});
+    add_measures(arena, &table, merged, total);
+    double *parts_sd = table_add_numbers(arena, &table, "parts_sd"),
+           *ratios = table_add_numbers(arena, &table, "ratio");
+    bool *compared = NEW(arena, bool, names.count);
+    for (size_t i = 0; i < names.count; i++) {
+        compared[i] = apart->sizes[i] > 1 && sums[i] > 0 && !isnan(merged->sd[i]);
+        if (compared[i]) {
+            parts_sd[i] = sums[i] / weights[i];
+            ratios[i] = merged->sd[i] / parts_sd[i];
+        }
+    }
+    return table_take(arena, &table, rows_flagged(arena, compared, names.count));
+}
+
+static void judge(const StageCall *call, const Table *merged)
+{
+    const Options *opt = call->options;
+    Arena *arena = call->arena;
+    const double *ratios = table_find(merged, "ratio")->numbers,
+                 *shares = table_find(merged, "share")->numbers;
+    const uint32_t *order = sort_order(arena, shares, merged->rows);
+    NameVector harmed = {0};
+    size_t steadier = 0;
+    double share = 0;
+    for (size_t rank = merged->rows; rank-- > 0;) {
+        const size_t i = order[rank];
+        steadier += ratios[i] < 1;
+        if (ratios[i] <= opt->max_ratio)
+            continue;
+        share += shares[i];
+        PUSH(arena, &harmed,
+             text_format(arena, "%s (%.1f times)", table_find(merged, "taxon")->texts[i], ratios[i]));
+    }
+    const char *harm =
+        harmed.count == 0
+            ? text_format(arena, "No merge multiplies the SD by more than %g.", opt->max_ratio)
+            : text_format(arena,
+                          "It raises the SD of %s, with %.2g%% of the training set's abundance; parts that "
+                          "live in different conditions are better kept apart.",
+                          names_join(arena, NAMES_OF(harmed), 5), 100 * share);
+    const char *message = text_format(
+        arena,
+        "Merging steadies the coefficient of %zu of %zu merged taxa; the median SD is %.2f times that of "
+        "the parts. %s",
+        steadier, merged->rows, sorted_quantile(sorted_values(arena, ratios, merged->rows, 1), 0.5), harm);
+    verdicts_write(
+        call, &(Verdict){CHECK, verdict_above(share, opt->warn_above, opt->fail_above), share, message}, 1);
+}
+
+static bool compare(const StageCall *call, const OpenModel *open, const Apart *apart, Error *err)
+{
+    Arena *arena = call->arena;
+    const Names names = open->set.examples.predictors;
+    Taxa merged, parts;
+    if (!measure(call, &open->method, &open->set.examples, &merged, err) ||
+        !measure(call, &open->method, &apart->examples, &parts, err))
+        return false;
+    model_note_refitting(open, (Folds){0}, call->notes);
+    const double total = matrix_row_sum(&(Matrix){1, names.count, merged.totals}, 0);
+    const Table table = merged_table(arena, names, apart, &merged, &parts, total);
+    if (table.rows == 0)
+        return verdict_skip(call, CHECK,
+                            "The coefficients of the merged taxa's parts do not vary between refits.");
+    judge(call, &table);
+    stage_table(call, "merged", &table);
+    write_parts(call, names, apart, &parts, total);
+    const char *target = open->model->formula.target;
+    figure_add(
+        call,
+        &(Figure){.name = "merged",
+                  .title = "Merged taxa against their parts",
+                  .caption =
+                      "A point for each merged taxon. Below the line, merging steadies its coefficient.",
+                  .x_label = text_format(arena, "Coefficient SD of the parts (%s)", target),
+                  .y_label = text_format(arena, "Coefficient SD when merged (%s)", target),
+                  .log_x = true,
+                  .log_y = true,
+                  .diagonal = true,
+                  LAYERS({MARK_POINTS, "merged", .x = "parts_sd", .y = "sd"})});
+    return true;
+}
+
+static bool run(const StageCall *call, Error *err)
+{
+    const Options *opt = call->options;
+    OpenModel open;
+    if (!model_open(call, opt->model, &open, err))
+        return false;
+    const Examples *examples = &open.set.examples;
+    if (examples->units == UNITS_OTHER)
+        return verdict_skip(call, CHECK, "The model's predictors are not all abundances of taxa.");
+    if (examples->type == TARGET_CLASSES || !fitted_coefficients(call->arena, &open.model->fitted, examples))
+        return verdict_skip(call, CHECK, "This model has no single coefficient for each taxon.");
+    if (!opt->parts.given)
+        return verdict_skip(call, CHECK, "Give 'parts', the training samples before they were amalgamated.");
+    Parts parts = {.data = input_dataset(call, opt->parts, err)};
+    Apart apart;
+    if (!parts.data || !find_parts(call->arena, &open, &parts, err) ||
+        !take_apart(call, &open, &parts, &apart, err))
+        return false;
+    if (!any_merged(&apart))
+        return verdict_skip(
+            call, CHECK, "None of the model's taxa was merged from parts that are common enough to compare.");
+    return compare(call, &open, &apart, err);
+}
+
+const StageType amalgamation_stage = {
+    .spec = {.name = CHECK,
+             .summary = "Checks that merging taxa made their coefficients steadier.",
+             .details =
+                 "The model is refitted on bootstrap resamples twice: as it is, and with its merged taxa "
+                 "taken apart. Each merged taxon's coefficient SD is set against the mean SD of its parts, "
+                 "weighted by their abundance (Turner et al. 2021). Parts that live alike gain from being "
+                 "pooled; parts that live far apart make a taxon that says little.\n\n"
+                 "The verdict's value is the share of the training set's abundance in merges that do harm. "
+                 "A steady coefficient need not be a useful one: `response_surface` shows whether a merged "
+                 "taxon still has one peak.",
+             .params = params,
+             .options_size = sizeof(Options)},
+    .tables = tables,
+    .draws = always_draws,
+    .run = run,
+};
