@@ -6,7 +6,7 @@ typedef struct {
     Arena *arena;
     Plan *plan;
     Problems *problems;
-    Visit *visits; /* by a stage's place in the order of names, which its `position` holds until the end */
+    Visit *visits; /* by a stage's `position`, which is provisional until the end */
     Stages path;
 } Ordering;
 
@@ -73,10 +73,24 @@ static void place(Ordering *job, Stage *stage)
     PUSH(job->arena, &job->plan->stages, stage);
 }
 
-void stages_order(Arena *arena, Stages stages, Plan *plan, Problems *problems)
+/* By the catalogue's order of types, which follows the course of an analysis, and then as they came. */
+static Stages by_type(Arena *arena, const Catalog *catalog, Stages stages)
+{
+    Stages sorted = {0};
+    const StageType *const *type = catalog->stages;
+    do /* the closing NULL picks up the stages whose type is wrong */
+        for (size_t i = 0; i < stages.count; i++)
+            if (stages.items[i]->type == *type)
+                PUSH(arena, &sorted, stages.items[i]);
+    while (*type++);
+    return sorted;
+}
+
+void stages_order(Arena *arena, const Catalog *catalog, Stages stages, Plan *plan, Problems *problems)
 {
     Ordering job = {
         .arena = arena, .plan = plan, .problems = problems, .visits = NEW(arena, Visit, stages.count)};
+    stages = by_type(arena, catalog, stages);
     for (size_t i = 0; i < stages.count; i++)
         stages.items[i]->position = i;
     Stage *last = NULL;

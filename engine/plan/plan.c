@@ -22,7 +22,7 @@ const Plan *plan_recipe(Arena *arena, const Catalog *catalog, const Recipe *reci
 {
     Plan *plan = NEW(arena, Plan, 1);
     plan->recipe = recipe;
-    stages_order(arena, stages_read(arena, catalog, recipe, problems), plan, problems);
+    stages_order(arena, catalog, stages_read(arena, catalog, recipe, problems), plan, problems);
     for (size_t i = 0; i < recipe->expectations.count; i++)
         check_expectation(arena, plan, &recipe->expectations.items[i], problems);
     if (problems->raised == 0)

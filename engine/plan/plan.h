@@ -50,7 +50,7 @@ typedef struct {
 
 typedef struct {
     const Recipe *recipe;
-    /* Each after its inputs and otherwise by name, but one that gathers all comes last. */
+    /* Each after its inputs and otherwise by type and name, but one that gathers all comes last. */
     VECTOR(Stage *) stages;
     VECTOR(Task) tasks; /* in the order of their stages */
 } Plan;

@@ -29,7 +29,7 @@ typedef struct {
     const char *description; /* may be NULL */
     uint64_t seed;
     const char *recipe; /* as YAML, with `extends` and `--set` applied */
-    /* Each after its inputs, and otherwise by name. */
+    /* Each after its inputs, and otherwise in the catalogue's order of types and by name. */
     const StageOverview *stages;
     size_t stage_count;
     /* stage, table, row, column, published, ours, tolerance, status (held, failed or known), source, reason
