@@ -78,6 +78,7 @@ bench: $(BUILD)/varve ## time Varve beside its peers (BENCH=forest for one bench
 
 lint: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(ALL_CODE))) ## run clang-format and clang-tidy
 	@clang-format --dry-run --Werror $(ALL_CODE)
+	@.ci/check-layers
 
 format: ## reformat the code
 	@clang-format -i $(ALL_CODE)
