@@ -210,8 +210,11 @@ double x_axis_draw(Canvas *canvas, const Panel *panel, double leftmost)
 
 static size_t y_title_lines(const Plot *plot)
 {
-    if (!plot->title[Y] || plot->panels.items[0].scale[Y]->categorical)
+    const Scale *y = plot->panels.items[0].scale[Y];
+    if (!plot->title[Y])
         return 0;
+    if (y->categorical)
+        return text_width(plot->title[Y], TITLE_FONT) <= 20 * (double)y->levels.names.count;
     return text_width(plot->title[Y], TITLE_FONT) > 200 ? 2 : 1;
 }
 

@@ -1,5 +1,6 @@
 /* A stage does not draw. It describes a figure in terms of its own tables, and the report draws it from the
- * tables of all the stage's tasks, so that a sweep shows as one comparison. */
+ * tables of all the stage's tasks, so that a sweep shows as one comparison. Tasks whose
+ * descriptions differ in more than the caption get separate figures. */
 #pragma once
 
 #include "engine/stage/stage.h"
@@ -47,9 +48,10 @@ typedef struct {
     bool equal_scales; /* a unit is as long on both axes: maps and ordinations */
     bool geographic;   /* x and y are longitude and latitude: equal scales on the ground */
     bool log_x, log_y;
-    bool diverging; /* the ramp is centred on zero */
-    bool strips;    /* the facet's panels stand narrow, side by side, at one scale of x: pollen diagrams */
-    bool diagonal;  /* both axes have one range, with the line y = x */
+    bool zero_x, zero_y; /* the axis includes 0, with a dashed line there */
+    bool diverging;      /* the ramp is centred on zero */
+    bool strips;   /* the facet's panels stand narrow, side by side, at one scale of x: pollen diagrams */
+    bool diagonal; /* both axes have one range, with the line y = x */
     SweepDisplay sweep;
 } Figure;
 
@@ -61,3 +63,5 @@ typedef struct {
 void figure_add(const StageCall *call, const Figure *figure);
 /* Whether an attachment is a figure, and if so the figure. */
 bool figure_read(Arena *arena, const Product *attachment, Figure *out);
+/* Whether they differ in nothing but their captions, and so can be drawn as one. */
+bool figures_are_alike(const Figure *a, const Figure *b);

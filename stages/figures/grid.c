@@ -123,15 +123,12 @@ void grid_draw(Canvas *canvas, Plot *plot)
     const Grid grid = plan_grid(plot);
     const double width = (double)grid.columns * (grid.width + between_panels(&grid)) - between_panels(&grid);
     double bottom = MARGIN;
-    if (plot->title[Y] && plot->panels.items[0].scale[Y]->categorical) {
+    if (plot->title[Y] && y_title_width(plot) == 0) {
         /* A few rows are too short to stand a title beside, so it heads the column of names. */
-        const bool fits = text_width(plot->title[Y], TITLE_FONT) <= grid.gutter - 7;
-        const Paragraph title =
-            paragraph_fit(plot->arena, title_label(plot->title[Y], fits ? ANCHOR_END : ANCHOR_START),
-                          grid.left + width - MARGIN, 1);
-        const bool shares_line = fits && heading(plot->arena, &plot->panels.items[0], grid.width).height > 0;
-        paragraph_draw(canvas, &title, (Point){fits ? grid.left - 7 : MARGIN, bottom + title.height / 2});
-        bottom += shares_line ? 0 : title.height;
+        const Paragraph title = paragraph_fit(plot->arena, title_label(plot->title[Y], ANCHOR_START),
+                                              grid.left + width - MARGIN, 1);
+        paragraph_draw(canvas, &title, (Point){MARGIN, bottom + title.height / 2});
+        bottom += title.height;
     }
     for (size_t first = 0; first < plot->panels.count; first += grid.columns) {
         const size_t left = plot->panels.count - first;

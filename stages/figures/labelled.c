@@ -20,8 +20,16 @@ void draw_tiles(const Brush *brush, RowList rows, size_t shade, Pen pen)
     Path path = {0};
     for (size_t k = 0; k < rows.count; k++) {
         const Point at = brush_position(brush, rows.items[k]);
-        if (!isnan(at.x))
-            path_box(brush->plot->arena, &path, (Box){at.x - width / 2, at.y - height / 2, width, height});
+        if (isnan(at.x))
+            continue;
+        Box box = {at.x - width / 2, at.y - height / 2, width, height};
+        /* Neighbours along a row of a grid make one box. */
+        for (; k + 1 < rows.count; k++, box.width += width) {
+            const Point next = brush_position(brush, rows.items[k + 1]);
+            if (next.y != at.y || fabs(next.x - at.x - box.width) > 0.01)
+                break;
+        }
+        path_box(brush->plot->arena, &path, box);
     }
     canvas_areas(brush->canvas, path, pen);
     for (size_t k = 0; k < rows.count; k++) {

@@ -14,7 +14,8 @@ static RowList visible_points(const Brush *brush)
     if (brush->rows.count < 1000)
         return brush->rows;
     const Box box = brush->panel->box;
-    const double cell = dot_width(brush) * (brush->rows.count > 10000 ? 0.7 : 0.4);
+    const double cell =
+        dot_width(brush) * (brush->rows.count * brush->plot->panels.count > 10000 ? 0.7 : 0.4);
     const size_t across = (size_t)(box.width / cell) + 2, down = (size_t)(box.height / cell) + 2;
     bool *taken = NEW(brush->plot->arena, bool, across *down);
     RowList visible = {0};
@@ -134,13 +135,31 @@ static void draw_by_shade(const Brush *brush)
     }
 }
 
+static bool holds_zero(const Scale *scale)
+{
+    return !scale->categorical && !scale->logarithmic && scale->low <= 0 && scale->high >= 0;
+}
+
+/* The lines that the figure itself asks for. */
+static void draw_guides(Canvas *canvas, const Plot *plot, const Panel *panel)
+{
+    const Box box = panel->box;
+    const Scale *x = panel->scale[X];
+    const Point zero = {panel_place(panel, X, 0), panel_place(panel, Y, 0)};
+    Path path = {0};
+    if (plot->figure->diagonal && plot->aspect > 0)
+        path_segment(plot->arena, &path,
+                     (Point){panel_place(panel, X, x->low), panel_place(panel, Y, x->low)},
+                     (Point){panel_place(panel, X, x->high), panel_place(panel, Y, x->high)});
+    if (plot->figure->zero_x && holds_zero(x))
+        path_segment(plot->arena, &path, (Point){zero.x, box.top}, (Point){zero.x, box.top + box.height});
+    if (plot->figure->zero_y && holds_zero(panel->scale[Y]))
+        path_segment(plot->arena, &path, (Point){box.left, zero.y}, (Point){box.left + box.width, zero.y});
+    canvas_lines(canvas, path, (Pen){.colour = COLOUR_INK, .width = 1, .dash = 4});
+}
+
 void marks_draw(Canvas *canvas, Plot *plot, const Panel *panel)
 {
-    const Scale *x = panel->scale[X];
-    if (plot->figure->diagonal && plot->aspect > 0)
-        canvas_segment(canvas, (Point){panel_place(panel, X, x->low), panel_place(panel, Y, x->low)},
-                       (Point){panel_place(panel, X, x->high), panel_place(panel, Y, x->high)},
-                       (Pen){.colour = COLOUR_SOFT_INK, .width = 1, .dash = 4});
     Boxes labels = {0};
     for (size_t i = 0; i < plot->traces.count; i++) {
         const Brush brush = {canvas, plot, panel, &plot->traces.items[i], panel->rows[i]};
@@ -149,4 +168,5 @@ void marks_draw(Canvas *canvas, Plot *plot, const Panel *panel)
         else
             draw_by_shade(&brush);
     }
+    draw_guides(canvas, plot, panel);
 }

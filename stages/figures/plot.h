@@ -123,7 +123,7 @@ void y_axis_draw(Canvas *canvas, const Panel *panel, bool labelled);
  * further than `overhang` past either end. */
 double x_axis_draw(Canvas *canvas, const Panel *panel, double leftmost);
 double x_ticks_draw(Canvas *canvas, const Panel *panel, Ticks ticks, double overhang);
-/* The room to leave for the title of a y axis of numbers. */
+/* The room to leave for the title of the y axis; 0 if it has none, or too few names to stand it beside. */
 double y_title_width(const Plot *plot);
 /* Titles for a block of panels, whose x axes end at `bottom`. Returns the bottom of the lower one. */
 double axis_titles_draw(Canvas *canvas, const Plot *plot, Box block, double bottom);

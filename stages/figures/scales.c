@@ -32,8 +32,9 @@ Ticks scale_ticks(Arena *arena, const Scale *scale, size_t most)
     for (size_t i = 0; scale->hemispheres && i < ticks.count; i++) {
         Tick *tick = &ticks.items[i];
         const char *digits = tick->label + (tick->value < 0 ? sizeof "−" - 1 : 0);
-        tick->label =
-            text_format(arena, "%s°%.*s", digits, tick->value != 0, &scale->hemispheres[tick->value > 0]);
+        const char side = scale->hemispheres[tick->value > 0];
+        const bool past_pole = fabs(tick->value) > 90 && (side == 'N' || side == 'S');
+        tick->label = past_pole ? "" : text_format(arena, "%s°%.*s", digits, tick->value != 0, &side);
     }
     return ticks;
 }
@@ -146,6 +147,8 @@ static void finish(Plot *plot, Dimension dimension, Scale *scale)
         scale->high = fmax((double)scale->levels.names.count, 1) - 0.5;
         return;
     }
+    if (!scale->logarithmic && (dimension == X ? plot->figure->zero_x : plot->figure->zero_y))
+        include(scale, 0, 0);
     bool grounded = false;
     for (size_t i = 0; i < plot->traces.count; i++)
         grounded |= starts_at_zero(&plot->traces.items[i], dimension) && scale->low == 0;

@@ -162,6 +162,7 @@ static void write_ranking(const StageCall *call, const Field *field)
                                                 100 * opt->level),
                          .x_label = text_format(arena, "Difference in %s from %s",
                                                 metric_names[field->metric], names.texts[0]),
+                         .zero_x = true,
                          LAYERS({MARK_INTERVAL, "drawn", .y = names.name, .low = "difference_low",
                                  .high = "difference_high"},
                                 {MARK_POINTS, "drawn", .x = "difference", .y = names.name})});

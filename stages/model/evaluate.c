@@ -119,7 +119,7 @@ static void write_metrics(const StageCall *call, const Steps *steps, const Valid
     stage_table(call, "metrics", &table);
 }
 
-static void write_intervals(const StageCall *call, const HeldOut *held)
+static void write_intervals(const StageCall *call, const HeldOut *held, const char *target)
 {
     const Options *opt = call->options;
     Arena *arena = call->arena;
@@ -140,7 +140,7 @@ static void write_intervals(const StageCall *call, const HeldOut *held)
     table.rows = 2; /* the two scores that are most often quoted */
     stage_table(call, "leading", &table);
     figure_add(call, &(Figure){.name = "scores",
-                               .title = "Held-out scores",
+                               .title = text_format(arena, "Held-out scores for %s", target),
                                .caption = text_format(arena, "Lines are %g%% bootstrap intervals.",
                                                       100 * opt->level),
                                .x_label = "Score",
@@ -246,6 +246,7 @@ static void describe_errors(const StageCall *call, const Evaluation *evaluation)
                   .caption = "A slope means that estimates are drawn towards the middle of the gradient.",
                   .x_label = observed,
                   .y_label = "Observed minus predicted",
+                  .zero_y = true,
                   LAYERS({MARK_POINTS, "predictions", .x = "observed", .y = "residual"})});
 }
 
@@ -273,7 +274,7 @@ static bool run(const StageCall *call, Error *err)
     const Evaluation evaluation = {open.model->formula.target, open.set.data.ids.names, own->held};
     stage_yield(call, &evaluation);
     write_metrics(call, &steps, results);
-    write_intervals(call, &own->held);
+    write_intervals(call, &own->held, open.model->formula.target);
     write_predictions(call, &evaluation, validation.fold_labels);
     write_folds(call, &own->held, validation.fold_labels);
     describe_errors(call, &evaluation);

@@ -34,6 +34,7 @@ static const double *write_coefficients(const StageCall *call, const OpenModel *
                          .caption = "The standard deviation over bootstrap refits, against the training "
                                     "samples that hold the taxon.",
                          .x_label = "Occurrences",
+                         .log_x = true,
                          .y_label = text_format(arena, "Coefficient SD (%s)", open->model->formula.target),
                          LAYERS({MARK_POINTS, "coefficients", .x = "occurrences", .y = "sd"})});
     return sd;

@@ -68,10 +68,10 @@ static Rows order_samples(const StageCall *call, const Dataset *data, const Colu
             keys[i] = NAN;
         }
     if (unplaced.count)
-        note(call->notes, "left out %zu sample%s with no '%s': %s", unplaced.count, plural(unplaced.count),
+        note(call->notes, "Left out %zu sample%s with no '%s': %s.", unplaced.count, plural(unplaced.count),
              levels->name, names_join(call->arena, NAMES_OF(unplaced), 5));
     if (barren.count)
-        note(call->notes, "left out %zu barren sample%s: %s", barren.count, plural(barren.count),
+        note(call->notes, "Left out %zu barren sample%s: %s.", barren.count, plural(barren.count),
              names_join(call->arena, NAMES_OF(barren), 5));
     const Rows samples = ascending(call->arena, keys, data->values.rows);
     size_t repeats = 0;
@@ -79,7 +79,7 @@ static Rows order_samples(const StageCall *call, const Dataset *data, const Colu
         repeats += keys[samples.items[i]] == keys[samples.items[i - 1]];
     if (repeats)
         note(call->notes,
-             "%zu sample%s the '%s' of another; if these are several cores, choose one with filter_samples",
+             "%zu sample%s the '%s' of another; if these are several cores, choose one with filter_samples.",
              repeats, repeats == 1 ? " has" : "s have", levels->name);
     return samples;
 }
@@ -108,9 +108,11 @@ static void describe(const StageCall *call, const Dataset *data, const char *aga
     figure_add(call, &(Figure){
                          .name = "diagram",
                          .title = "Stratigraphic diagram",
-                         .caption = text_format(call->arena,
-                                                "The most abundant %zu of %zu taxa, all at one scale.%s",
-                                                drawn, present, pale),
+                         .caption = text_format(
+                             call->arena, "%s, all at one scale.%s",
+                             drawn < present ? text_format(call->arena, "The %zu most abundant taxa", drawn)
+                                             : "The taxa in order of abundance",
+                             pale),
                          .x_label = is_percent ? "Percent of the sum" : "Value",
                          .y_label = against,
                          LAYERS({MARK_SILHOUETTE, "curves", .x = "value", .y = "level",

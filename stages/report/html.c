@@ -72,10 +72,14 @@ void html_table(Buffer *out, Arena *arena, const Table *table, const char *statu
 {
     const Column *columns = table->columns.items;
     int *decimals = NEW(arena, int, table->columns.count);
-    buffer_text(out, table->rows > 2 ? "<div class=scroll><table class=sortable><thead><tr>"
-                                     : "<div class=scroll><table><thead><tr>");
+    html(out, "<div class=\"scroll%s\"><table%s><thead><tr>", table->rows > 60 ? " long" : "",
+         table->rows > 2 ? " class=sortable" : "");
     for (size_t i = 0; i < table->columns.count; i++) {
-        html(out, "<th%s>%s", columns[i].numbers ? " class=n" : "", columns[i].name);
+        /* With spaces for underscores, a long heading can wrap. */
+        char *heading = text_copy(arena, columns[i].name);
+        for (char *at = heading; (at = strchr(at, '_'));)
+            *at = ' ';
+        html(out, "<th%s>%s", columns[i].numbers ? " class=n" : "", heading);
         if (columns[i].numbers)
             decimals[i] = column_decimals(columns[i].numbers, table->rows);
     }

@@ -3,10 +3,11 @@
 
 #include <string.h>
 
-void page_add_stage(Page *page, Arena *scratch, const StageOverview *stage, const Products *products)
+void page_add_stage(Page *page, Arena *scratch, const StageOverview *stage, const Products *products,
+                    Exhibits exhibits)
 {
     verdicts_add(page, scratch, stage, products);
-    results_add(page, scratch, stage, products);
+    results_add(page, scratch, stage, products, exhibits);
 }
 
 static bool is_blank(const Column *column, size_t rows)

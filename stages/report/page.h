@@ -1,7 +1,7 @@
 /* The report's page. Start one as {.arena = arena, .overview = overview}, add each stage, then finish it. */
 #pragma once
 
-#include "engine/stage/overview.h"
+#include "stages/report/exhibits.h"
 
 typedef struct {
     const char *path; /* in the results folder */
@@ -20,7 +20,8 @@ typedef struct {
     VECTOR(PageFile) figures;
 } Page;
 
-/* Keeps nothing of `products`, which may go with `scratch`. */
-void page_add_stage(Page *page, Arena *scratch, const StageOverview *stage, const Products *products);
+/* Keeps nothing of `products` or `exhibits`, which may go with `scratch`. */
+void page_add_stage(Page *page, Arena *scratch, const StageOverview *stage, const Products *products,
+                    Exhibits exhibits);
 /* The whole HTML, in the page's arena. */
 const char *page_finish(Page *page);

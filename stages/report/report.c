@@ -16,9 +16,12 @@ static bool run(const StageCall *call, Error *err)
     bool ok = true;
     for (size_t i = 0; ok && i < overview->stage_count; i++) {
         Products products = {0};
-        ok = stage_products(call, scratch, overview->stages[i].done, &products, err);
+        Exhibits exhibits = {0};
+        const StageOverview *stage = &overview->stages[i];
+        ok = stage_products(call, scratch, stage->done, &products, err) &&
+             exhibits_gather(call, scratch, stage, &products, &exhibits, err);
         if (ok)
-            page_add_stage(&page, scratch, &overview->stages[i], &products);
+            page_add_stage(&page, scratch, stage, &products, exhibits);
         arena_clear(scratch);
     }
     arena_destroy(scratch);
@@ -43,9 +46,10 @@ const StageType report_stage = {
                 "or assumed; and the version, seed, sources and recipe. Each figure is also written as "
                 "`figures/STAGE-NAME.svg`. The report takes no inputs: it runs after every other stage, even "
                 "one that failed.\n\n"
-                "A sweep is shown as one comparison. A figure has at most 24 panels, 8 overlaid tasks and 60 "
-                "rows of names; a table has 60 rows, or one for each task up to 1,000. The page says where "
-                "it "
+                "A sweep is shown as one comparison. Tasks whose axes would mean different things, as when "
+                "the target is swept, get a figure for each meaning, up to 6 (`STAGE-NAME-2.svg`, ...). A "
+                "figure has at most 24 panels, 8 overlaid tasks and 60 rows of names. A table has 40 rows, "
+                "or one for each task up to 1,000, shared evenly between the tasks. The page says where it "
                 "has cut something, and the CSV files hold everything, unrounded.",
             .params = (const Param[]){{0}},
         },

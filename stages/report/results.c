@@ -7,7 +7,7 @@
 
 /* A table gets as many rows as its stage has tasks, within these bounds, so that a sweep can be sorted whole.
  */
-enum { USUAL_ROWS = 60, MOST_ROWS = 1000, MOST_COLUMNS = 24, MOST_VERDICTS = 30 };
+enum { USUAL_ROWS = 40, MOST_ROWS = 1000, MOST_COLUMNS = 24, MOST_VERDICTS = 30 };
 
 static const char verdict_table[] = "verdict";
 
@@ -69,42 +69,69 @@ static size_t clamp(size_t value, size_t least, size_t most)
     return value < least ? least : value > most ? most : value;
 }
 
+static bool starts_task(const Table *table, size_t axes, size_t row)
+{
+    for (size_t axis = 0; row > 0 && axis < axes; axis++)
+        if (!text_equal(table->columns.items[axis].texts[row], table->columns.items[axis].texts[row - 1]))
+            return true;
+    return row == 0;
+}
+
+/* Up to `each` rows of every task, until there are `most`. */
+static Rows leading_rows(Arena *arena, const Table *table, size_t axes, size_t each, size_t most)
+{
+    VECTOR(uint32_t) rows = {0};
+    for (size_t row = 0, place = 0; row < table->rows && rows.count < most; row++) {
+        place = starts_task(table, axes, row) ? 0 : place + 1;
+        if (place < each)
+            PUSH(arena, &rows, (uint32_t)row);
+    }
+    return (Rows){rows.items, rows.count};
+}
+
 static void write_table(Buffer *out, Arena *arena, const StageOverview *stage, const TableSpec *spec,
                         const Table *all)
 {
+    const size_t tasks = clamp(stage->done.count, 1, SIZE_MAX), most = clamp(tasks, USUAL_ROWS, MOST_ROWS);
+    const size_t each = all->rows <= most ? most : clamp(most / tasks, 1, most);
     Table shown = *all;
-    shown.rows = clamp(all->rows, 0, clamp(stage->done.count, USUAL_ROWS, MOST_ROWS));
     shown.columns.count = clamp(all->columns.count, 0, MOST_COLUMNS);
-    html(out, "<h4>%s</h4>\n<p class=quiet>", spec->name);
-    write_help(out, arena, spec->help);
-    html(out, "</p>\n");
+    shown = table_take(arena, &shown, leading_rows(arena, all, stage->done.axes.count, each, most));
+    html(out, "<h4>%s</h4>\n", spec->name);
     html_table(out, arena, &shown, NULL);
     html(out, "<p class=quiet>");
     if (shown.rows < all->rows)
-        html(out, "The first %zu of %zu rows. ", shown.rows, all->rows);
+        html(out, "<b>Cut to %zu of %zu rows</b>", shown.rows, all->rows);
+    if (shown.rows < all->rows && tasks > 1)
+        html(out, ": the first %zu of each%s task", each, tasks > most ? " leading" : "");
+    html(out, "%s", shown.rows < all->rows ? ". " : "");
     if (shown.columns.count < all->columns.count)
-        html(out, "The first %zu of %zu columns. ", shown.columns.count, all->columns.count);
-    html(out, "In full: <code>%s/%s.csv</code></p>\n", stage->name, spec->name);
+        html(out, "<b>Cut to %zu of %zu columns.</b> ", shown.columns.count, all->columns.count);
+    write_help(out, arena, spec->help);
+    html(out, " In full: <code class=file>%s/%s.csv</code></p>\n", stage->name, spec->name);
 }
 
 static void write_figure(Buffer *out, Page *page, Arena *scratch, const StageOverview *stage,
-                         const Figure *figure, const Products *products)
+                         const Exhibit *exhibit)
 {
+    const Figure *figure = &exhibit->figure;
     const char *title = figure->title ? figure->title : figure->name;
     Canvas canvas;
-    if (!figure_render(scratch, figure, products, stage->done.axes, &canvas)) {
+    if (!figure_render(scratch, figure, &exhibit->tables, stage->done.axes, &canvas)) {
         html(out, "<p class=quiet>“%s” is not drawn: it has no values to show.</p>\n", title);
         return;
     }
     Buffer svg = {0};
     svg_write(&canvas, title, &svg);
-    const PageFile file = {text_format(page->arena, "figures/%s-%s.svg", stage->name, figure->name),
-                           buffer_finish(&svg, page->arena)};
+    const char *variant = exhibit->variant ? text_format(scratch, "-%zu", exhibit->variant + 1) : "";
+    const PageFile file = {
+        text_format(page->arena, "figures/%s-%s%s.svg", stage->name, figure->name, variant),
+        buffer_finish(&svg, page->arena)};
     PUSH(page->arena, &page->figures, file);
     html(out, "<figure>");
     buffer_text(out, file.content);
-    html(out, "<figcaption><b>Figure %zu. %s.</b> %s <code>%s</code></figcaption></figure>\n",
-         page->figures.count, title, figure->caption ? figure->caption : "", file.path);
+    html(out, "<figcaption><b>Figure %zu. %s.</b> %s <code class=file>%s</code></figcaption></figure>\n",
+         page->figures.count, title, figure->caption, file.path);
 }
 
 static void write_heading(Buffer *out, Arena *arena, const StageOverview *stage)
@@ -126,13 +153,18 @@ static void write_heading(Buffer *out, Arena *arena, const StageOverview *stage)
              stage->name, warnings, plural(warnings));
 }
 
-void results_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products)
+void results_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products,
+                 Exhibits exhibits)
 {
     Buffer body = {0};
-    for (size_t i = 0; i < products->count; i++) {
-        Figure figure;
-        if (figure_read(scratch, &products->items[i], &figure))
-            write_figure(&body, page, scratch, stage, &figure, products);
+    for (size_t i = 0; i < exhibits.count; i++) {
+        const size_t undrawn = exhibits.items[i].undrawn;
+        write_figure(&body, page, scratch, stage, &exhibits.items[i]);
+        if (undrawn)
+            html(
+                &body,
+                "<p class=quiet>That figure is not drawn for %zu more task%s, whose axes differ again.</p>\n",
+                undrawn, plural(undrawn));
     }
     const TableSpecs specs = stage_type_tables(scratch, stage->type);
     for (size_t i = 0; i < specs.count; i++) {

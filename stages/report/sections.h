@@ -6,7 +6,8 @@
 
 /* results.c. These add to the page's buffers. */
 void verdicts_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products);
-void results_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products);
+void results_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products,
+                 Exhibits exhibits);
 
 /* remarks.c. A remark that several tasks share counts, and is shown, once. */
 size_t remarks_count_warnings(Arena *arena, const StageOverview *stage);

@@ -1,0 +1,20 @@
+/* Which figures a stage has, and from which of its tasks each is drawn. */
+#pragma once
+
+#include "engine/stage/overview.h"
+#include "stages/figures/figure.h"
+
+/* Tasks that describe a figure alike, with their tables. Those that differ, as when a sweep changes the
+ * target and so the axes' meaning, cannot share one. */
+typedef struct {
+    Figure figure;
+    Products tables;
+    size_t variant; /* counted from 0 among the exhibits with the figure's name */
+    size_t undrawn; /* on the last of those: the tasks whose variants were too many to draw */
+} Exhibit;
+
+typedef VECTOR(Exhibit) Exhibits;
+
+/* `products` are those of all the stage's tasks. */
+bool exhibits_gather(const StageCall *call, Arena *arena, const StageOverview *stage,
+                     const Products *products, Exhibits *out, Error *err);
