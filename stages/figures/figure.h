@@ -58,8 +58,8 @@ typedef struct {
 #define LAYERS(...) \
     .layers = (const Layer[]){__VA_ARGS__}, .layer_count = COUNT_OF(((const Layer[]){__VA_ARGS__}))
 
-/* Text columns are laid out in the order in which their values first appear. A table made only to be drawn is
- * declared TABLE_INTERNAL. */
+/* Text columns are laid out in the order in which their values first appear, but the classes that colour
+ * points are sorted. A table made only to be drawn is declared TABLE_INTERNAL. */
 void figure_add(const StageCall *call, const Figure *figure);
 /* Whether an attachment is a figure, and if so the figure. */
 bool figure_read(Arena *arena, const Product *attachment, Figure *out);

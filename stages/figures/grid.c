@@ -83,7 +83,7 @@ static double panel_height(const Plot *plot, const Grid *grid, const Panel *pane
         return grid->pitch * (y->high - y->low);
     if (plot->aspect > 0)
         return grid->width * plot->aspect;
-    return fmin(fmax(0.7 * grid->width, 130), plot->panels.count > 1 ? 220 : 330);
+    return fmin(fmax(0.8 * grid->width, 130), plot->panels.count > 1 ? 220 : 330);
 }
 
 static Paragraph heading(Arena *arena, const Panel *panel, double width)

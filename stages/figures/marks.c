@@ -2,10 +2,22 @@
  * left out, so that a figure's size is bounded by its area rather than by its data. */
 #include "stages/figures/brush.h"
 
+/* The most rows that the trace has in any panel, so that its dots are alike in all. */
+static size_t crowd(const Brush *brush)
+{
+    const Plot *plot = brush->plot;
+    size_t most = 1;
+    for (size_t p = 0; p < plot->panels.count; p++) {
+        const size_t count = plot->panels.items[p].rows[brush->trace - plot->traces.items].count;
+        most = count > most ? count : most;
+    }
+    return most;
+}
+
 static double dot_width(const Brush *brush)
 {
-    const double room = brush->panel->box.width * brush->panel->box.height / (double)brush->rows.count;
-    return fmin(fmax(0.5 * sqrt(room), 2.4), brush->rows.count > 200 ? 5.5 : 7);
+    const double room = brush->panel->box.width * brush->panel->box.height / (double)crowd(brush);
+    return fmin(fmax(0.35 * sqrt(room), 2.4), crowd(brush) > 100 ? 5.5 : 7);
 }
 
 /* In a crowd, a point is dropped if an earlier one all but covers it. */
@@ -14,8 +26,7 @@ static RowList visible_points(const Brush *brush)
     if (brush->rows.count < 1000)
         return brush->rows;
     const Box box = brush->panel->box;
-    const double cell =
-        dot_width(brush) * (brush->rows.count * brush->plot->panels.count > 10000 ? 0.7 : 0.4);
+    const double cell = dot_width(brush) * (crowd(brush) * brush->plot->panels.count > 10000 ? 0.7 : 0.4);
     const size_t across = (size_t)(box.width / cell) + 2, down = (size_t)(box.height / cell) + 2;
     bool *taken = NEW(brush->plot->arena, bool, across *down);
     RowList visible = {0};
@@ -41,7 +52,7 @@ static void draw_points(const Brush *brush, RowList rows, size_t shade, Pen pen)
             PUSH(brush->plot->arena, &centres, at);
     }
     pen.width = dot_width(brush);
-    pen.transparency = brush->rows.count > 60 ? 0.2 : 0;
+    pen.transparency = crowd(brush) > 60 ? 0.2 : 0;
     const Symbol symbol = shade_symbol(brush->plot, brush->trace, shade);
     canvas_symbols(brush->canvas, centres, pen.width < 3 && symbol != SYMBOL_CROSS ? SYMBOL_DISC : symbol,
                    pen);
@@ -71,10 +82,8 @@ static void draw_bars(const Brush *brush, RowList rows, size_t shade, Pen pen)
 static void draw_intervals(const Brush *brush, RowList rows, size_t shade, Pen pen)
 {
     const Dimension along = brush->trace->along, across = other(along);
-    const double cap = rows.count > 100 ? 0
-                       : brush->panel->scale[across]->categorical
-                           ? fmin(3, brush_thickness(brush, across, shade) / 4)
-                           : 2;
+    const bool named = brush->panel->scale[across]->categorical, crowded = !named && crowd(brush) > 100;
+    const double cap = crowded ? 0 : named ? fmin(3, brush_thickness(brush, across, shade) / 4) : 2;
     Path path = {0};
     for (size_t k = 0; k < rows.count; k++) {
         const Point ends[] = {brush_locate(brush, brush->trace->low, rows.items[k]),
@@ -88,7 +97,7 @@ static void draw_intervals(const Brush *brush, RowList rows, size_t shade, Pen p
                          oriented(along, length, middle + cap));
         }
     }
-    pen.transparency = rows.count > 100 ? 0.6 : 0;
+    pen.transparency = crowded ? 0.6 : 0;
     canvas_lines(brush->canvas, path, pen);
 }
 

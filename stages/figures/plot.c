@@ -132,6 +132,7 @@ static Sweep plan_sweep(Plot *plot, const Products *tables, Names axes)
            can_overlay(plot, tables, axes, sweep.split - 1))
         sweep.split--;
     if (sweep.split < axes.count) {
+        plot->overlaid = plot->figure->sweep == SWEEP_OVERLAY;
         const Names shown = {axes.items + sweep.split, axes.count - sweep.split};
         const char **title = plot->figure->sweep == SWEEP_AS_ROWS ? &plot->title[Y] : &plot->shades.title;
         *title = names_join(plot->arena, shown, shown.count);

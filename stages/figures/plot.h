@@ -9,7 +9,7 @@
 #include "stages/figures/ticks.h"
 #include "stages/figures/typeset.h"
 
-enum { FIGURE_WIDTH = 820, MARGIN = 6, PANEL_GAP = 26, SMALL_FONT = 11, TITLE_FONT = 12 };
+enum { FIGURE_WIDTH = 820, MARGIN = 6, PANEL_GAP = 32, SMALL_FONT = 11, TITLE_FONT = 12 };
 
 typedef enum { X, Y, DIMENSIONS } Dimension;
 
@@ -79,6 +79,7 @@ typedef struct {
     VECTOR(Panel) panels;
     size_t facet_count;
     Shades shades;
+    bool overlaid;      /* the classes are the tasks of a sweep */
     bool dodged;        /* classes share categories, and so stand side by side within them */
     bool stacked;       /* it is all bands, one above another */
     double aspect;      /* a panel's height over its width, where that is fixed; otherwise 0 */

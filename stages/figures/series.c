@@ -65,13 +65,16 @@ void draw_lines(const Brush *brush, RowList rows, size_t shade, Pen pen)
 void draw_bands(const Brush *brush, RowList rows, size_t shade, Pen pen)
 {
     (void)shade;
-    Path path = {0};
+    Path areas = {0}, lone = {0};
     for (RowList stroke; (stroke = take_stroke(brush, &rows)).count;) {
-        path_break(brush->plot->arena, &path);
-        add_series(brush, brush->trace->high, stroke, false, &path);
-        add_series(brush, brush->trace->low, stroke, true, &path);
+        Path *path = stroke.count == 1 ? &lone : &areas;
+        path_break(brush->plot->arena, path);
+        add_series(brush, brush->trace->high, stroke, false, path);
+        add_series(brush, brush->trace->low, stroke, true, path);
     }
-    canvas_areas(brush->canvas, path, pen);
+    canvas_areas(brush->canvas, areas, pen);
+    pen.width = 3;
+    canvas_lines(brush->canvas, lone, pen);
 }
 
 /* From the baseline out to `column`, cut off at the panel's right edge. */

@@ -38,6 +38,20 @@ static void finish_ramp(Plot *plot)
     range_widen(&shades->low, &shades->high);
 }
 
+/* Scattered samples come in no order of their own, and sorted classes keep their colours between figures. */
+static void sort_scattered_classes(Plot *plot)
+{
+    for (size_t i = 0; i < plot->traces.count; i++)
+        if (plot->traces.items[i].colour && plot->traces.items[i].mark != MARK_POINTS)
+            return;
+    if (plot->overlaid || keys_are_classes(plot) || !plot->shades.classes.names.count)
+        return;
+    const Names sorted = names_sorted(plot->arena, NAMES_OF(plot->shades.classes.names));
+    plot->shades.classes = (Levels){0};
+    for (size_t i = 0; i < sorted.count; i++)
+        levels_add(plot->arena, &plot->shades.classes, sorted.items[i]);
+}
+
 void shades_train(Plot *plot)
 {
     Shades *shades = &plot->shades;
@@ -59,6 +73,7 @@ void shades_train(Plot *plot)
                     train_row(plot, trace, rows->items[k]);
         }
     }
+    sort_scattered_classes(plot);
     if (shades->low <= shades->high)
         finish_ramp(plot);
     if (shades->classes.names.count > MOST_CLASSES)
@@ -120,7 +135,7 @@ Pen shade_pen(const Plot *plot, const Trace *trace, size_t shade)
         pen.width = 1.2;
         break;
     case MARK_BAND:
-        pen.transparency = plot->stacked ? 0 : 0.8;
+        pen.transparency = plot->stacked ? 0.1 : 0.8;
         break;
     case MARK_BARS:
         pen.transparency = 0.2;

@@ -83,6 +83,10 @@ static Table series_table(Arena *arena, const Model *model, const Table *results
             low[at] = sd ? y[at] - 2 * sd->numbers[row] : (double)NAN;
             high[at] = sd ? y[at] + 2 * sd->numbers[row] : (double)NAN;
             names[at] = classes ? model->classes.items[line] : NULL;
+            if (classes) { /* stacked */
+                low[at] = line ? high[at - axis->order.count] : 0;
+                high[at] = low[at] + y[at];
+            }
         }
     return series;
 }
@@ -96,17 +100,18 @@ static void draw_series(const StageCall *call, const Model *model, const Dataset
     const Table series = series_table(arena, model, results, &axis);
     stage_table(call, "series", &series);
     const bool classes = model->formula.type == TARGET_CLASSES, banded = table_find(results, "sd") != NULL;
-    const Layer layers[] = {{MARK_BAND, "series", .x = "x", .low = "low", .high = "high"},
-                            {MARK_LINE, "series", .x = "x", .y = "y", .colour = classes ? "class" : NULL}};
+    const Layer layers[] = {
+        {MARK_BAND, "series", .x = "x", .low = "low", .high = "high", .colour = classes ? "class" : NULL},
+        {MARK_LINE, "series", .x = "x", .y = "y"}};
     figure_add(
         call,
         &(Figure){.name = "reconstruction",
-                  .title = text_format(arena, "%s down the core", model->formula.target),
+                  .title = text_format(arena, "Estimated %s down the core", model->formula.target),
                   .caption = banded ? "The band is two bootstrap standard deviations on each side." : NULL,
                   .x_label = axis.label,
                   .y_label = model->formula.type == TARGET_QUANTITY ? model->formula.target : "Probability",
                   .colour_label = classes ? model->formula.target : NULL,
-                  .layers = layers + !banded,
+                  .layers = layers + !(banded || classes),
                   .layer_count = 1 + (size_t)banded,
                   .sweep = classes ? SWEEP_PANELS : SWEEP_OVERLAY});
 }

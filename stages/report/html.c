@@ -23,34 +23,41 @@ void html(Buffer *out, const char *format, ...)
     va_end(args);
 }
 
-/* One number of decimals for a column, so that its points line up: four figures of the largest value, to
- * three places at most, and none if all are whole. */
+/* Four figures, to no more than `most` decimals. */
+static int decimals_for(double value, int most)
+{
+    return value == 0 ? most : (int)fmin(fmax(3 - floor(log10(fabs(value))), 0), most);
+}
+
+/* The most decimals that any of a column's numbers is given; none if all are whole. */
 static int column_decimals(const double *numbers, size_t rows)
 {
-    double largest = 0;
+    double smallest = INFINITY, largest = 0;
     bool whole = true;
     for (size_t row = 0; row < rows; row++)
-        if (isfinite(numbers[row])) {
+        if (isfinite(numbers[row]) && numbers[row] != 0) {
+            smallest = fmin(smallest, fabs(numbers[row]));
             largest = fmax(largest, fabs(numbers[row]));
             whole &= numbers[row] == round(numbers[row]);
         }
-    if (whole)
-        return 0;
-    return largest < 0.1 ? 4 : (int)fmin(fmax(3 - floor(log10(largest)), 0), 3);
+    return whole ? 0 : decimals_for(smallest, largest < 0.1 ? 4 : 3);
 }
 
-static void write_number_cell(Buffer *out, double value, int decimals)
+static void write_number_cell(Buffer *out, double value, int most_decimals)
 {
-    const double unit = pow(10, -decimals);
-    /* A small value among large ones keeps its own figures, rather than pass for zero. */
-    const bool blurred = fabs(round(value / unit) * unit - value) > 0.05 * fabs(value);
+    const double size = fabs(value);
     buffer_text(out, value < 0 ? "<td class=n>−" : "<td class=n>");
-    if (isinf(value))
-        buffer_text(out, "∞");
-    else if (blurred || fabs(value) >= 1e12)
-        buffer_format(out, "%.2g", fabs(value));
-    else if (!isnan(value))
-        buffer_format(out, "%.*f", decimals, fabs(value));
+    if (!isfinite(value)) {
+        buffer_text(out, isinf(value) ? "∞" : "");
+    } else if (size >= 1e12 || (size > 0 && size < pow(10, -most_decimals))) {
+        buffer_format(out, "%.1e", size); /* rather than pass for zero */
+    } else {
+        const int decimals = decimals_for(value, most_decimals);
+        buffer_format(out, "%.*f", decimals, size);
+        /* Spaces as wide as a point and as digits keep the points in line. */
+        for (int place = decimals; place < most_decimals; place++)
+            buffer_text(out, place ? "\u2007" : "\u2008\u2007");
+    }
 }
 
 static void write_text_cell(Buffer *out, Arena *arena, const char *text, bool is_status)

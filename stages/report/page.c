@@ -1,4 +1,5 @@
 /* The order of the page, and its head. */
+#include "engine/base/number.h"
 #include "stages/report/sections.h"
 
 #include <string.h>
@@ -18,15 +19,16 @@ static bool is_blank(const Column *column, size_t rows)
     return true;
 }
 
-/* The figures in one column have all manner of units, so each is rounded by itself. */
-static Column rounded_singly(Arena *arena, const Column *column, size_t rows, int figures)
+/* Our figures have all manner of units, so each is rounded by itself, finer than a paper would. */
+static Column rounded_singly(Arena *arena, const Column *column, size_t rows)
 {
     const char **texts = NEW(arena, const char *, rows);
-    for (size_t row = 0; row < rows; row++)
-        if (!isnan(column->numbers[row]))
-            texts[row] = fabs(column->numbers[row]) >= pow(10, figures)
-                             ? text_format(arena, "%.0f", column->numbers[row])
-                             : text_format(arena, "%.*g", figures, column->numbers[row]);
+    for (size_t row = 0; row < rows; row++) {
+        double value;
+        texts[row] = cell_text(arena, column, row);
+        if (texts[row] && number_parse(texts[row], &value))
+            texts[row] = text_format(arena, fabs(value) >= 1e4 ? "%.0f" : "%.5g", value);
+    }
     return (Column){.name = column->name, .texts = texts};
 }
 
@@ -39,9 +41,7 @@ static void write_expectations(Buffer *out, Arena *arena, const Table *all)
          column++)
         if (!is_blank(column, all->rows))
             table_add(arena, &shown,
-                      column->texts ? *column
-                                    : rounded_singly(arena, column, all->rows,
-                                                     text_equal(column->name, "ours") ? 5 : 10));
+                      text_equal(column->name, "ours") ? rounded_singly(arena, column, all->rows) : *column);
     html_table(out, arena, &shown, "status");
 }
 

@@ -54,6 +54,23 @@ static void write_remark(Buffer *out, const StageOverview *stage, const Shared *
     html(out, "</li>");
 }
 
+void warning_write(Buffer *out, Arena *arena, const StageOverview *stage)
+{
+    const SharedList notes = share(arena, stage->notes.items, stage->notes.count);
+    size_t first = 0;
+    while (first < notes.count && notes.items[first].first->level != NOTE_WARNING)
+        first++;
+    if (first >= notes.count)
+        return;
+    html(out, "<ul class=remarks>");
+    write_remark(out, stage, &notes.items[first], "warning");
+    const size_t others = remarks_count_warnings(arena, stage) - 1;
+    if (others)
+        html(out, "<li class=warning><a href=\"#notes-%s\">%zu more warning%s</a>", stage->name, others,
+             plural(others));
+    html(out, "</ul>\n");
+}
+
 static void write_stage_name(Buffer *out, const char *section, const StageOverview *stage)
 {
     html(out, "<div class=noted id=\"%s-%s\"><h3>%s <small>%s</small></h3><ul class=remarks>", section,

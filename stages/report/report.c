@@ -48,9 +48,9 @@ const StageType report_stage = {
                 "one that failed.\n\n"
                 "A sweep is shown as one comparison. Tasks whose axes would mean different things, as when "
                 "the target is swept, get a figure for each meaning, up to 6 (`STAGE-NAME-2.svg`, ...). A "
-                "figure has at most 24 panels, 8 overlaid tasks and 60 rows of names. A table has 40 rows, "
-                "or one for each task up to 1,000, shared evenly between the tasks. The page says where it "
-                "has cut something, and the CSV files hold everything, unrounded.",
+                "figure has at most 24 panels, 8 overlaid tasks and 60 rows of names. A table of more than "
+                "40 rows, and more than 10 a task or 1,000 in all, is cut to the first few of each task. The "
+                "page says where it has cut something, and the CSV files hold everything, unrounded.",
             .params = (const Param[]){{0}},
         },
     .run = run,

@@ -5,9 +5,16 @@
 
 #include <string.h>
 
-/* A table gets as many rows as its stage has tasks, within these bounds, so that a sweep can be sorted whole.
- */
-enum { USUAL_ROWS = 40, MOST_ROWS = 1000, MOST_COLUMNS = 24, MOST_VERDICTS = 30 };
+/* A table is shown whole if it is short, or has only a few rows for each task, so that a sweep can be sorted.
+ * Of any other, a glimpse is enough. */
+enum {
+    SHORT_TABLE = 40,
+    FEW_FOR_A_TASK = 10,
+    GLIMPSE = 20,
+    MOST_ROWS = 1000,
+    MOST_COLUMNS = 24,
+    MOST_VERDICTS = 30
+};
 
 static const char verdict_table[] = "verdict";
 
@@ -92,8 +99,9 @@ static Rows leading_rows(Arena *arena, const Table *table, size_t axes, size_t e
 static void write_table(Buffer *out, Arena *arena, const StageOverview *stage, const TableSpec *spec,
                         const Table *all)
 {
-    const size_t tasks = clamp(stage->done.count, 1, SIZE_MAX), most = clamp(tasks, USUAL_ROWS, MOST_ROWS);
-    const size_t each = all->rows <= most ? most : clamp(most / tasks, 1, most);
+    const size_t tasks = clamp(stage->done.count, 1, SIZE_MAX),
+                 most = all->rows <= FEW_FOR_A_TASK * tasks ? MOST_ROWS : SHORT_TABLE;
+    const size_t each = all->rows <= most ? most : clamp(GLIMPSE / tasks, 1, GLIMPSE);
     Table shown = *all;
     shown.columns.count = clamp(all->columns.count, 0, MOST_COLUMNS);
     shown = table_take(arena, &shown, leading_rows(arena, all, stage->done.axes.count, each, most));
@@ -103,7 +111,8 @@ static void write_table(Buffer *out, Arena *arena, const StageOverview *stage, c
     if (shown.rows < all->rows)
         html(out, "<b>Cut to %zu of %zu rows</b>", shown.rows, all->rows);
     if (shown.rows < all->rows && tasks > 1)
-        html(out, ": the first %zu of each%s task", each, tasks > most ? " leading" : "");
+        html(out, ": the first %zu from each of %s%zu tasks", each, tasks > most ? "the first " : "",
+             clamp(tasks, 0, most));
     html(out, "%s", shown.rows < all->rows ? ". " : "");
     if (shown.columns.count < all->columns.count)
         html(out, "<b>Cut to %zu of %zu columns.</b> ", shown.columns.count, all->columns.count);
@@ -145,12 +154,7 @@ static void write_heading(Buffer *out, Arena *arena, const StageOverview *stage)
              "<ul class=remarks><li class=error>These results are from %zu of %zu tasks: see "
              "<a href=#failures>the failures</a>.</ul>\n",
              stage->done.count, stage->task_count);
-    const size_t warnings = remarks_count_warnings(arena, stage);
-    if (warnings)
-        html(out,
-             "<ul class=remarks><li class=warning>Read these results with <a href=\"#notes-%s\">this "
-             "stage's %zu warning%s</a>.</ul>\n",
-             stage->name, warnings, plural(warnings));
+    warning_write(out, arena, stage);
 }
 
 void results_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products,

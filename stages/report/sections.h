@@ -11,6 +11,8 @@ void results_add(Page *page, Arena *scratch, const StageOverview *stage, const P
 
 /* remarks.c. A remark that several tasks share counts, and is shown, once. */
 size_t remarks_count_warnings(Arena *arena, const StageOverview *stage);
+/* The first of them, to stand above the stage's results. */
+void warning_write(Buffer *out, Arena *arena, const StageOverview *stage);
 void failures_write(Buffer *out, Arena *arena, const Overview *overview);
 void notes_write(Buffer *out, Arena *arena, const Overview *overview);
 

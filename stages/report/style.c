@@ -36,6 +36,9 @@ const char html_style[] =
     "figure svg{display:block;max-width:100%;height:auto}\n"
     "figcaption{margin-top:8px;font-size:13px;color:var(--soft)}figcaption b{color:var(--ink)}\n"
     ".scroll{overflow:auto;margin:6px 0 10px}.long{max-height:640px;border-bottom:1px solid var(--ink)}\n"
+    /* A shadow at the right edge, until the table is scrolled to its end. */
+    ".scroll{background:linear-gradient(#fff,#fff) right/24px 100% no-repeat local,linear-gradient(to "
+    "left,#0003,#0000) right/14px 100% no-repeat}\n"
     "table{border-collapse:separate;border-spacing:0;font-size:13px;line-height:1.4}\n"
     "th,td{padding:4px 16px 4px 0;text-align:left;vertical-align:baseline;border-bottom:1px solid "
     "var(--rule)}\n"
@@ -51,7 +54,8 @@ const char html_style[] =
     "@page{margin:18mm}\n"
     "@media print{body{max-width:none;padding:0;font-size:10pt;print-color-adjust:exact}nav{display:none}"
     "h2,h3,h4,h3+p,h4+p{break-after:avoid}figure,tr,li{break-inside:avoid}figure svg{max-height:220mm}"
-    ".scroll{overflow:visible;max-height:none}table{font-size:8pt}th,td{padding:3px 8px 3px 0}"
+    ".scroll{overflow:visible;max-height:none;background:none}table{font-size:8pt}th,td{padding:3px 8px 3px "
+    "0}"
     "th{position:static}}\n";
 
 const char html_script[] =

@@ -1,0 +1,132 @@
+/* The stages report, diagram and sample_map. */
+#include "engine/base/hash.h"
+#include "engine/stage/param.h"
+#include "tests/support/drawing.h"
+#include "tests/support/project.h"
+
+#include <string.h>
+
+#define CORE \
+    "  core: {uses: ingest, file: core.csv, id: id, age: age, lon: lon, lat: lat, taxa: {after: zone}, " \
+    "units: counts}\n"
+#define REPORT "  report: {uses: report}\n"
+
+static const char core[] = "id,age,lon,lat,zone,Olea,Pinus,Abies,Never\n"
+                           "a,300,1,50,cold,10,80,10,0\n"
+                           "b,100,2,51,warm,20,20,10,0\n"
+                           "c,,3,52,warm,5,5,5,0\n"
+                           "d,200,4,53,cold,30,150,20,0\n";
+
+static Project with_core(Arena *arena, const char *recipe, const char *csv)
+{
+    const Project project = project_new(arena, recipe);
+    project_write(&project, "core.csv", csv);
+    return project;
+}
+
+static const char *result(const Project *project, const char *name)
+{
+    return project_read(project, text_format(project->arena, "results/recipe/%s", name));
+}
+
+TEST(a_diagram_has_the_leading_taxa_as_percent_in_order_of_age)
+{
+    const Project project =
+        with_core(arena, "stages:\n" CORE REPORT "  pollen: {uses: diagram, data: core, leading: 2}\n", core);
+    project_run(&project);
+    const Table curves = project_show(&project, "pollen", NULL);
+    assert_int_equal(curves.rows, 6);
+    const double percents[] = {40, 75, 80, 40, 15, 10};
+    for (size_t row = 0; row < COUNT_OF(percents); row++) {
+        assert_string_equal(text_at(arena, &curves, "taxon", row), row < 3 ? "Pinus" : "Olea");
+        assert_near(numbers_of(&curves, "level")[row], 100 * (double)(row % 3 + 1), 0);
+        assert_near(numbers_of(&curves, "value")[row], percents[row], 1e-12);
+    }
+    const char *svg = result(&project, "figures/pollen-diagram.svg"), *page = result(&project, "report.html");
+    assert_well_formed(svg);
+    assert_contains(svg, ">Pinus<");
+    assert_contains(page, svg);
+    assert_contains(page, "Left out 1 sample with no 'age': c.");
+    assert_contains(page, hash_hex(hash_text(core)).text);
+}
+
+TEST(users_text_stays_text_and_nothing_is_fetched)
+{
+    const Project project = with_core(
+        arena,
+        "title: '</title><i>&amp;%s'\ndescription: '<i>'\nsweep: {choice: {'<i>\"': 1, plain: "
+        "2}}\nstages:\n" CORE REPORT "  pollen: {uses: diagram, data: core, leading: $choice}\n  map: {uses: "
+        "sample_map, data: core, colour: zone}\n"
+        "  lost: {uses: sample_map, data: core, colour: '<i>'}\n",
+        "id,age,lon,lat,zone,<i>Olea,Pinus\n<i>,,1,50,</text><i>,1,1\nb,1,2,51,<i>,9,1\nc,2,2,51,<i>,9,1\n");
+    project_run_failing(&project, 1);
+    const char *page = result(&project, "report.html");
+    assert_contains(page, "<h1>&lt;/title&gt;&lt;i&gt;&amp;amp;%s</h1>");
+    assert_contains(page, "&lt;i&gt;Olea");
+    for (const char *const *part = WORDS("<i>", "src=", "url(", "@import", "<link", "href=\"h", "href=h");
+         *part; part++)
+        assert_lacks(page, *part);
+    assert_well_formed(result(&project, "figures/pollen-diagram.svg"));
+    assert_well_formed(result(&project, "figures/map-map.svg"));
+}
+
+TEST(failures_come_first_and_the_rest_is_still_shown)
+{
+    const Project project =
+        with_core(arena,
+                  "sweep: {by: [age, zone]}\nstages:\n" CORE REPORT
+                  "  pollen: {uses: diagram, data: core, against: $by}\n"
+                  "  none: {uses: filter_samples, data: core, where: {absent: 1}}\n  map: {uses: sample_map, "
+                  "data: none}\n"
+                  "expect: [{stage: pollen, table: curves, row: {by: age, taxon: Pinus, level: 100}, column: "
+                  "value, value: 41, tolerance: 0.5, source: A paper}]\n",
+                  core);
+    project_run_failing(&project, 1);
+    const char *at = result(&project, "report.html");
+    for (const char *const *part = WORDS(
+             "2 tasks failed", "1 published figure not met", "<h2 id=failures>", "because an input failed",
+             "'zone' holds text", "by=zone", "<h2 id=published>", "<td>41<td>40<", "<h2 id=results>",
+             "from 1 of 2 tasks", "<svg", "<h2 id=notes>", "<h2 id=provenance>", "against: $by");
+         *part; part++) {
+        assert_contains(at, *part);
+        at = strstr(at, *part);
+    }
+}
+
+TEST(tasks_with_different_axes_do_not_share_a_figure)
+{
+    const Project project = with_core(arena,
+                                      "sweep: {by: [age, zone]}\nstages:\n" CORE REPORT
+                                      "  map: {uses: sample_map, data: core, colour: $by}\n",
+                                      core);
+    project_run(&project);
+    const char *ages = result(&project, "figures/map-map.svg"),
+               *zones = result(&project, "figures/map-map-2.svg");
+    assert_contains(ages, ">age<");
+    assert_lacks(ages, "warm");
+    assert_contains(zones, ">zone<");
+    assert_contains(zones, ">warm<");
+}
+
+TEST(a_thousand_tasks_make_a_small_page)
+{
+    const Project project =
+        project_new(arena, "sweep: {n: {from: 1, to: 1000}}\nstages:\n" REPORT
+                           "  world: {uses: simulate, samples: 20, taxa: 5, replicate: $n}\n"
+                           "  map: {uses: sample_map, data: world, colour: gradient1}\n");
+    project_run(&project);
+    const char *page = result(&project, "report.html");
+    assert_contains(page, "first 24 of the sweep's 1000 combinations");
+    assert_lacks(page, "Figure 2");
+    assert_in_range(strlen(page), 20000, 300000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {CASE(a_diagram_has_the_leading_taxa_as_percent_in_order_of_age),
+                                       CASE(users_text_stays_text_and_nothing_is_fetched),
+                                       CASE(failures_come_first_and_the_rest_is_still_shown),
+                                       CASE(tasks_with_different_axes_do_not_share_a_figure),
+                                       CASE(a_thousand_tasks_make_a_small_page)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
