@@ -182,7 +182,8 @@ static void share_scales(Plot *plot, Dimension dimension)
     const bool fixed = figure->diagonal || figure->equal_scales || figure->geographic;
     const bool free = figure->strips ? dimension == X : dimension == X ? figure->free_x : figure->free_y;
     const bool by_facet = figure->diagonal ? figure->free_x || figure->free_y : free && !fixed;
-    const bool by_panel = categories_differ(plot, dimension, &blank) || (by_facet && !figure->facet);
+    const bool by_panel =
+        categories_differ(plot, dimension, &blank) || (by_facet && !figure->facet && !figure->strips);
     Scale **scales = NEW(plot->arena, Scale *, plot->panels.count + plot->facet_count);
     for (size_t p = 0; p < plot->panels.count; p++) {
         Panel *panel = &plot->panels.items[p];
