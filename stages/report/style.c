@@ -53,7 +53,8 @@ const char html_style[] =
     "@media(max-width:600px){body{padding:24px 16px}.noted{display:block}}\n"
     "@page{margin:18mm}\n"
     "@media print{body{max-width:none;padding:0;font-size:10pt;print-color-adjust:exact}nav{display:none}"
-    "h2,h3,h4,h3+p,h4+p{break-after:avoid}figure,tr,li{break-inside:avoid}figure svg{max-height:220mm}"
+    "h2,h3,h4,h3+p,h4+p{break-after:avoid}figure,tr,li,.scroll:not(.long){break-inside:avoid}figure "
+    "svg{max-height:220mm}"
     ".scroll{overflow:visible;max-height:none;background:none}table{font-size:8pt}th,td{padding:3px 8px 3px "
     "0}"
     "th{position:static}}\n";
