@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-Bins *bins_new(Arena *arena, size_t classes, size_t samples)
+Bins *bins_new(Arena *arena, size_t classes, size_t samples, uint32_t *places)
 {
     Bins *bins = NEW(arena, Bins, 1);
     bins->by_class = arena_unset(arena, classes, sizeof *bins->by_class);
-    bins->places = NEW_UNSET(arena, uint32_t, samples + 64);
+    bins->places = places;
     bins->numbers = NEW_UNSET(arena, uint8_t, samples + 64);
     return bins;
 }
@@ -183,7 +183,8 @@ VECTORIZED static void fill(Bins *bins, const Totals *totals, const Side *right,
     score(bins, count, totals, &reach);
 }
 
-void bins_fill(Bins *bins, const Totals *totals, const Side *right, Rows rows, const uint32_t *place_of)
+void bins_fill(Bins *bins, const Totals *totals, const Side *right, Rows rows, Trial trial)
 {
-    fill(bins, totals, right, rows, place_of);
+    bins->trial = trial;
+    fill(bins, totals, right, rows, trial.place_of);
 }

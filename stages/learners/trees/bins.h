@@ -3,7 +3,7 @@
  * the best split need a closer look. Nothing is approximated. */
 #pragma once
 
-#include "stages/learners/trees/totals.h"
+#include "stages/learners/trees/leader.h"
 
 enum { BIN_GROUP = 8, MOST_BINS = 256, BIN_ROOM = MOST_BINS + BIN_GROUP };
 
@@ -18,19 +18,19 @@ typedef struct {
     uint32_t counts[BIN_ROOM]; /* all 0 if `min_leaf` is 1, which weights are enough to check */
     Weight (*by_class)[BIN_ROOM];
 
+    Trial trial;
     size_t count;
     uint32_t top, bottom; /* places */
     uint32_t scale;       /* bins for each place, times 2^31 */
     size_t best;          /* the bin with the best score */
-    /* For each sample. */
-    uint32_t *places;
-    uint8_t *numbers;
+    uint8_t *numbers; /* each sample's bin */
+    uint32_t *places; /* work space */
 } Bins;
 
-/* For up to that many samples. */
-Bins *bins_new(Arena *arena, size_t classes, size_t samples);
+/* For up to that many samples. `places` is work space for them, rounded up to a multiple of 64. */
+Bins *bins_new(Arena *arena, size_t classes, size_t samples, uint32_t *places);
 /* `right` is what lies to the right of all these samples. */
-void bins_fill(Bins *bins, const Totals *totals, const Side *right, Rows rows, const uint32_t *place_of);
+void bins_fill(Bins *bins, const Totals *totals, const Side *right, Rows rows, Trial trial);
 
 static inline bool bins_are_single_values(const Bins *bins)
 {

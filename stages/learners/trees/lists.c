@@ -12,7 +12,7 @@ struct Entries {
     int32_t keys[ROOM];
     uint32_t rows[ROOM];
     /* For the cut after each, in totals.h's terms. */
-    Weight right[ROOM];
+    Weight right[ROOM], of_first[ROOM];
     double squares[ROOM], pull[ROOM]; /* see sum_classes(); for a quantity, `pull` is D */
     double scores[ROOM];              /* -INFINITY where there can be no cut */
 };
@@ -99,6 +99,18 @@ ALWAYS_INLINE void sum_quantity(const List *list, const Totals *totals, Entries 
     }
 }
 
+/* What one of two classes has in excess the other lacks, so D is a single number, as for a quantity. */
+ALWAYS_INLINE void sum_two_classes(const List *list, const Totals *totals, Entries *restrict entries)
+{
+    const size_t first = totals->present[0];
+    Weight right = list->base.weight, of_first = list->base.by_class[first];
+    for (size_t i = list->start; i < list[1].start; i++) {
+        const Sample sample = totals->samples[entries->rows[i]];
+        entries->right[i] = right += sample.weight;
+        entries->of_first[i] = of_first += sample.weight & -(Weight)(sample.class_number == first);
+    }
+}
+
 /* Expanded into `squares` and `pull`, D^2 takes one update for each sample however many classes there are.
  * `running` starts as the classes of the list's base. */
 ALWAYS_INLINE void sum_classes(const List *list, const Totals *totals, Weight *restrict running,
@@ -133,20 +145,43 @@ ALWAYS_INLINE void forbid_small_sides(const Lists *lists, const Totals *totals, 
     }
 }
 
-/* Returns the first entry with the best score. */
-ALWAYS_INLINE size_t score(Entries *entries, size_t count, const Totals *totals, bool by_class)
+typedef enum { OF_QUANTITY, OF_TWO_CLASSES, OF_CLASSES } Sums;
+
+/* D^2 at a cut. */
+ALWAYS_INLINE double spread_at(const Entries *entries, size_t i, const Totals *restrict totals, Sums sums)
 {
+    const double right = (double)entries->right[i];
+    if (sums == OF_QUANTITY)
+        return entries->pull[i] * entries->pull[i];
+    if (sums == OF_CLASSES)
+        return fabs(entries->squares[i] + right * (right * totals->concentration - 2 * entries->pull[i]));
+    const ClassTotal *first = &totals->classes[totals->present[0]], *second = &totals->classes[totals->present[1]];
+    const double excess = (double)entries->of_first[i] - right * first->share;
+    return (first->scale + second->scale) * excess * excess;
+}
+
+/* Returns the first entry with the best score. */
+ALWAYS_INLINE size_t score(const Lists *lists, const Totals *restrict totals, Entries *restrict entries, Sums sums)
+{
+    const size_t classes = totals->task->classes, count = lists->entries;
+    if (sums == OF_CLASSES)
+        memcpy(lists->running, lists->items[0].base.by_class, lists->count * classes * sizeof(Weight));
+    for (size_t l = 0; l < lists->count; l++) {
+        if (sums == OF_QUANTITY)
+            sum_quantity(&lists->items[l], totals, entries);
+        else if (sums == OF_TWO_CLASSES)
+            sum_two_classes(&lists->items[l], totals, entries);
+        else
+            sum_classes(&lists->items[l], totals, lists->running + l * classes, entries);
+    }
+    if (totals->min_leaf > 1)
+        forbid_small_sides(lists, totals, entries);
     const Weight weight = totals->weight;
-    const double concentration = totals->concentration;
     int64_t best = INT64_MIN;
     for (size_t i = 0; i < round_up(count, ENTRY_GROUP); i++) {
         const Weight right = entries->right[i];
         const bool possible = (entries->keys[i] != entries->keys[i + 1]) & (right > 0) & (right < weight);
-        const double pull = entries->pull[i];
-        const double spread =
-            by_class ? entries->squares[i] + (double)right * ((double)right * concentration - 2 * pull)
-                     : pull * pull;
-        const double value = fabs(spread) * (double)weight / ((double)right * (double)(weight - right));
+        const double value = spread_at(entries, i, totals, sums) * (double)weight / ((double)right * (double)(weight - right));
         entries->scores[i] = possible ? value : -INFINITY;
         const int64_t key = score_key(entries->scores[i], i);
         best = key > best ? key : best;
@@ -188,25 +223,14 @@ VECTORIZED static void search(Lists *lists, const Totals *totals, Leader *leader
     /* The last group is scored whole. */
     for (size_t i = 0, end = lists->entries; i < ENTRY_GROUP; i++) {
         entries->keys[end + i] = -1;
-        entries->right[end + i] = 0;
+        entries->right[end + i] = entries->of_first[end + i] = 0;
         entries->squares[end + i] = entries->pull[end + i] = 0;
     }
     if (lists->ordered)
         keep_order(lists, entries);
     else
         put_in_order(lists, entries);
-    const size_t classes = totals->by_class ? totals->task->classes : 0;
-    memcpy(lists->running, lists->items[0].base.by_class, lists->count * classes * sizeof(Weight));
-    for (size_t l = 0; l < lists->count; l++) {
-        if (classes)
-            sum_classes(&lists->items[l], totals, lists->running + l * classes, entries);
-        else
-            sum_quantity(&lists->items[l], totals, entries);
-    }
-    if (totals->min_leaf > 1)
-        forbid_small_sides(lists, totals, entries);
-    const size_t best = classes ? score(entries, lists->entries, totals, true)
-                                : score(entries, lists->entries, totals, false);
+    const size_t best = !totals->by_class ? score(lists, totals, entries, OF_QUANTITY) : totals->present_count == 2 ? score(lists, totals, entries, OF_TWO_CLASSES) : score(lists, totals, entries, OF_CLASSES);
     if (!(entries->scores[best] > leader->bar))
         return;
     size_t summed = 0;

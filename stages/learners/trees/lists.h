@@ -55,7 +55,7 @@ static inline Side *lists_next_base(Lists *lists)
 }
 
 /* Adds that list, unless it is empty. Its cuts include the one just below it, so the node's samples that are
- * neither in it nor in its base must all be lower. */
+ * neither in it nor in its base must all be lower. Lists must come in order of turn, and the higher first. */
 ALWAYS_INLINE void lists_add(Lists *lists, Trial trial, size_t length)
 {
     const size_t count = lists->count, entries = lists->entries;

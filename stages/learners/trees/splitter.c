@@ -17,7 +17,7 @@ Splitter splitter_new(Arena *arena, const TreeTask *task, size_t samples)
         .inside = NEW_UNSET(arena, uint8_t, task->ranks->samples),
         .trials = NEW_UNSET(arena, Trial, columns),
         .lists = lists_new(arena, task->classes, samples),
-        .places = NEW_UNSET(arena, uint32_t, samples),
+        .places = NEW_UNSET(arena, uint32_t, round_up(samples, 64)),
         .kept = NEW_UNSET(arena, uint32_t, samples),
         .ranks = task->ranks,
         .room = samples,
@@ -66,12 +66,12 @@ ALWAYS_INLINE void add_list(Splitter *splitter, Trial trial, size_t length)
         lists_search(splitter->lists, &splitter->totals, &splitter->leader);
 }
 
-ALWAYS_INLINE void offer_after_bin(Splitter *splitter, Trial trial, const Bins *bins, size_t bin)
+ALWAYS_INLINE void offer_after_bin(Splitter *splitter, const Bins *bins, size_t bin)
 {
     if (!(bins->scores[bin] > splitter->leader.bar))
         return;
     bins_side(bins, &splitter->totals, bin + 1, &splitter->right);
-    leader_offer(&splitter->leader, &splitter->totals, trial, bins_lowest_place(bins, bin), &splitter->right);
+    leader_offer(&splitter->leader, &splitter->totals, bins->trial, bins_lowest_place(bins, bin), &splitter->right);
 }
 
 /* The bins that may hold a better cut. */
@@ -126,24 +126,30 @@ ALWAYS_INLINE void fill_bucket(const Bins *bins, Shortlist *list, Rows rows, uin
         bucket[list->ends[numbers[kept[i]]]++] = rows.items[kept[i]];
 }
 
-/* `splitter->right` must hold all the node's higher samples, and its others must all be lower. */
-VECTORIZED static void search_many(Splitter *splitter, Trial trial, Rows rows, size_t level)
+/* Sums samples into the bins in that slot. `splitter->right` must hold all the node's higher samples, and its
+ * others must all be lower. */
+ALWAYS_INLINE const Bins *survey(Splitter *splitter, Bins **slot, Trial trial, Rows rows)
+{
+    if (!*slot)
+        *slot = bins_new(splitter->arena, splitter->totals.task->classes, splitter->room, splitter->places);
+    bins_fill(*slot, &splitter->totals, &splitter->right, rows, trial);
+    offer_after_bin(splitter, *slot, (*slot)->best);
+    return *slot;
+}
+
+/* Looks inside the bins that may hold a better cut. */
+VECTORIZED static void search_bins(Splitter *splitter, const Bins *bins, Rows rows, size_t level)
 {
     const Totals *totals = &splitter->totals;
-    if (!splitter->bins[level]) {
-        splitter->bins[level] = bins_new(splitter->arena, totals->task->classes, splitter->room);
-        splitter->buckets[level] = NEW_UNSET(splitter->arena, uint32_t, splitter->room);
-    }
-    Bins *bins = splitter->bins[level];
-    bins_fill(bins, totals, &splitter->right, rows, trial.place_of);
-    offer_after_bin(splitter, trial, bins, bins->best);
     Shortlist list;
     make_shortlist(splitter, bins, &list);
     if (list.count == 0 || bins_are_single_values(bins)) {
         for (size_t i = 0; i < list.count; i++)
-            offer_after_bin(splitter, trial, bins, list.numbers[i]);
+            offer_after_bin(splitter, bins, list.numbers[i]);
         return;
     }
+    if (!splitter->buckets[level])
+        splitter->buckets[level] = NEW_UNSET(splitter->arena, uint32_t, splitter->room);
     fill_bucket(bins, &list, rows, splitter->kept, splitter->buckets[level]);
     for (size_t i = 0, start = 0; i < list.count; start = list.ends[list.numbers[i++]]) {
         const size_t bin = list.numbers[i];
@@ -151,10 +157,10 @@ VECTORIZED static void search_many(Splitter *splitter, Trial trial, Rows rows, s
         if (inside.count <= LONGEST_LIST) {
             memcpy(lists_next_rows(splitter->lists), inside.items, inside.count * sizeof *inside.items);
             bins_side(bins, totals, bin, lists_next_base(splitter->lists));
-            add_list(splitter, trial, inside.count);
+            add_list(splitter, bins->trial, inside.count);
         } else if (bins->bounds[bin] > splitter->leader.bar) {
             bins_side(bins, totals, bin, &splitter->right);
-            search_many(splitter, trial, inside, level + 1);
+            search_bins(splitter, survey(splitter, &splitter->bins[level + 1], bins->trial, inside), inside, level + 1);
         }
     }
 }
@@ -206,7 +212,10 @@ ALWAYS_INLINE void search_column(Splitter *splitter, Rows rows, Trial trial, Rng
         search_at_random(splitter, trial, rows, rng_uniform(&rng));
     } else if (rows.count > LONGEST_LIST) {
         side_clear(&splitter->right, &splitter->totals);
-        search_many(splitter, trial, rows, 0);
+        if (sparse)
+            search_bins(splitter, survey(splitter, &splitter->bins[0], trial, rows), rows, 0);
+        else
+            survey(splitter, &splitter->waiting[splitter->waiting_count++], trial, rows);
     } else {
         if (!sparse)
             memcpy(listed, rows.items, rows.count * sizeof *listed);
@@ -245,8 +254,16 @@ VECTORIZED static void search_columns(Splitter *splitter, Rows rows, Rng rng)
     uint32_t turn = 0;
     while (turn < splitter->ranks->count && !splitter->leader.split.place) {
         const size_t count = draw_columns(splitter, &turn, enough, &rng);
-        for (size_t i = 0; i < count; i++)
-            search_column(splitter, rows, splitter->trials[i], for_thresholds);
+        for (size_t i = 0; i < count;) {
+            while (i < count && splitter->waiting_count < MOST_WAITING)
+                search_column(splitter, rows, splitter->trials[i++], for_thresholds);
+            /* Lists must come in order of turn. */
+            if (splitter->waiting_count && splitter->lists->count)
+                lists_search(splitter->lists, &splitter->totals, &splitter->leader);
+            for (size_t w = 0; w < splitter->waiting_count; w++)
+                search_bins(splitter, splitter->waiting[w], rows, 0);
+            splitter->waiting_count = 0;
+        }
         lists_search(splitter->lists, &splitter->totals, &splitter->leader);
     }
     for (size_t i = 0; i < turn; i++)
@@ -259,6 +276,6 @@ Split splitter_search(Splitter *splitter, Rows rows, Rng rng)
     splitter->leader = leader_start(&splitter->totals);
     search_columns(splitter, rows, rng);
     Split best = splitter->leader.split;
-    best.gain = best.gain > 0 ? best.gain * totals_gain_unit(&splitter->totals) : 0;
+    best.gain = best.gain > 0 ? best.gain * (splitter->rule.entropy ? M_LOG2E : 1) : 0;
     return best;
 }

@@ -7,7 +7,7 @@
 #include "stages/learners/trees/lists.h"
 
 /* Every level of bins narrows the range of places at least eightfold. */
-enum { MOST_BIN_LEVELS = 12 };
+enum { MOST_BIN_LEVELS = 12, MOST_WAITING = 8 };
 
 typedef struct {
     Arena *arena;
@@ -23,6 +23,9 @@ typedef struct {
     Trial *trials;
     Lists *lists;
     Bins *bins[MOST_BIN_LEVELS];
+    /* Dense columns whose bins wait for the best cut between all of them, which rules out more. */
+    Bins *waiting[MOST_WAITING];
+    size_t waiting_count;
     uint32_t *buckets[MOST_BIN_LEVELS], *places, *kept;
     Side right, other;
 } Splitter;

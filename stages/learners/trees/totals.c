@@ -6,7 +6,7 @@ Totals totals_new(Arena *arena, const TreeTask *task)
 {
     const size_t samples = task->ranks->samples;
     const Totals totals = {.task = task,
-                           .by_class = task->classes && (task->classes != 2 || task->rule.entropy),
+                           .by_class = task->classes > 0,
                            .min_leaf = task->rule.min_leaf,
                            .samples = NEW_UNSET(arena, Sample, samples),
                            .classes = NEW(arena, ClassTotal, task->classes),
@@ -66,9 +66,7 @@ static bool weigh_quantity(Totals *totals, Rows rows, double *value)
     totals->weight = weight;
     totals->mean = mean;
     totals->farthest = greatest - mean > mean - least ? greatest - mean : mean - least;
-    value[0] = totals->task->classes ? 1 - mean : mean;
-    if (totals->task->classes)
-        value[1] = mean;
+    *value = mean;
     return least < greatest;
 }
 
@@ -134,11 +132,4 @@ double totals_gain(const Totals *totals, const Side *right)
         sum += excess * excess;
     }
     return sum / (on_left * on_right * weight);
-}
-
-double totals_gain_unit(const Totals *totals)
-{
-    if (totals->task->rule.entropy)
-        return M_LOG2E;
-    return totals->task->classes && !totals->by_class ? 2 : 1;
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     const TreeTask *task;
-    bool by_class; /* Gini's impurity of two classes is twice the variance of 0 and 1, which is quicker */
+    bool by_class;
     size_t min_leaf;
     Sample *samples;
     /* The node. */
@@ -106,9 +106,7 @@ ALWAYS_INLINE size_t position_in(int64_t key)
     return ~(size_t)key % KEYED_POSITIONS;
 }
 
-/* The fall in impurity, times the node's weight. Neither side may be empty. */
+/* The fall in impurity, times the node's weight (entropy in nats). Neither side may be empty. */
 double totals_gain(const Totals *totals, const Side *right);
-/* What such a gain is multiplied by to give the usual measure. */
-double totals_gain_unit(const Totals *totals);
 /* The most entropy that a cut can gain whose right side lies between these two. */
 double totals_entropy_bound(const Totals *totals, const Side *smaller, const Side *larger);
