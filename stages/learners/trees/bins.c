@@ -122,9 +122,11 @@ ALWAYS_INLINE void sum_classes(Bins *restrict bins, size_t count, const Totals *
         memset(by_class[present[i]] + 1, 0, count * sizeof(Weight));
     const Sample *samples = totals->samples;
     const uint8_t *numbers = bins->numbers;
+    Weight *cells = (Weight *)by_class + 1;
+#pragma GCC unroll 4
     for (size_t i = 0; i < rows.count; i++) {
-        const Sample sample = samples[rows.items[i]];
-        by_class[sample.class_number][numbers[i] + 1] += sample.weight;
+        const Sample *sample = &samples[rows.items[i]];
+        cells[sample->class_number * BIN_ROOM + numbers[i]] += sample->weight;
     }
     for (size_t i = 0; i < classes; i++)
         accumulate(by_class[present[i]], count, right->by_class[present[i]]);

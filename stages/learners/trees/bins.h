@@ -23,8 +23,8 @@ typedef struct {
     uint32_t top, bottom; /* places */
     uint32_t scale;       /* bins for each place, times 2^31 */
     size_t best;          /* the bin with the best score */
-    uint8_t *numbers; /* each sample's bin */
-    uint32_t *places; /* work space */
+    uint8_t *numbers;     /* each sample's bin */
+    uint32_t *places;     /* work space */
 } Bins;
 
 /* For up to that many samples. `places` is work space for them, rounded up to a multiple of 64. */

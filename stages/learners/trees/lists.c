@@ -155,13 +155,15 @@ ALWAYS_INLINE double spread_at(const Entries *entries, size_t i, const Totals *r
         return entries->pull[i] * entries->pull[i];
     if (sums == OF_CLASSES)
         return fabs(entries->squares[i] + right * (right * totals->concentration - 2 * entries->pull[i]));
-    const ClassTotal *first = &totals->classes[totals->present[0]], *second = &totals->classes[totals->present[1]];
+    const ClassTotal *first = &totals->classes[totals->present[0]],
+                     *second = &totals->classes[totals->present[1]];
     const double excess = (double)entries->of_first[i] - right * first->share;
     return (first->scale + second->scale) * excess * excess;
 }
 
 /* Returns the first entry with the best score. */
-ALWAYS_INLINE size_t score(const Lists *lists, const Totals *restrict totals, Entries *restrict entries, Sums sums)
+ALWAYS_INLINE size_t score(const Lists *lists, const Totals *restrict totals, Entries *restrict entries,
+                           Sums sums)
 {
     const size_t classes = totals->task->classes, count = lists->entries;
     if (sums == OF_CLASSES)
@@ -181,7 +183,8 @@ ALWAYS_INLINE size_t score(const Lists *lists, const Totals *restrict totals, En
     for (size_t i = 0; i < round_up(count, ENTRY_GROUP); i++) {
         const Weight right = entries->right[i];
         const bool possible = (entries->keys[i] != entries->keys[i + 1]) & (right > 0) & (right < weight);
-        const double value = spread_at(entries, i, totals, sums) * (double)weight / ((double)right * (double)(weight - right));
+        const double value =
+            spread_at(entries, i, totals, sums) * (double)weight / ((double)right * (double)(weight - right));
         entries->scores[i] = possible ? value : -INFINITY;
         const int64_t key = score_key(entries->scores[i], i);
         best = key > best ? key : best;
@@ -230,7 +233,9 @@ VECTORIZED static void search(Lists *lists, const Totals *totals, Leader *leader
         keep_order(lists, entries);
     else
         put_in_order(lists, entries);
-    const size_t best = !totals->by_class ? score(lists, totals, entries, OF_QUANTITY) : totals->present_count == 2 ? score(lists, totals, entries, OF_TWO_CLASSES) : score(lists, totals, entries, OF_CLASSES);
+    const size_t best = !totals->by_class            ? score(lists, totals, entries, OF_QUANTITY)
+                        : totals->present_count == 2 ? score(lists, totals, entries, OF_TWO_CLASSES)
+                                                     : score(lists, totals, entries, OF_CLASSES);
     if (!(entries->scores[best] > leader->bar))
         return;
     size_t summed = 0;

@@ -71,7 +71,8 @@ ALWAYS_INLINE void offer_after_bin(Splitter *splitter, const Bins *bins, size_t 
     if (!(bins->scores[bin] > splitter->leader.bar))
         return;
     bins_side(bins, &splitter->totals, bin + 1, &splitter->right);
-    leader_offer(&splitter->leader, &splitter->totals, bins->trial, bins_lowest_place(bins, bin), &splitter->right);
+    leader_offer(&splitter->leader, &splitter->totals, bins->trial, bins_lowest_place(bins, bin),
+                 &splitter->right);
 }
 
 /* The bins that may hold a better cut. */
@@ -160,7 +161,8 @@ VECTORIZED static void search_bins(Splitter *splitter, const Bins *bins, Rows ro
             add_list(splitter, bins->trial, inside.count);
         } else if (bins->bounds[bin] > splitter->leader.bar) {
             bins_side(bins, totals, bin, &splitter->right);
-            search_bins(splitter, survey(splitter, &splitter->bins[level + 1], bins->trial, inside), inside, level + 1);
+            search_bins(splitter, survey(splitter, &splitter->bins[level + 1], bins->trial, inside), inside,
+                        level + 1);
         }
     }
 }

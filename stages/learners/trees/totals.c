@@ -18,7 +18,7 @@ Totals totals_new(Arena *arena, const TreeTask *task)
     for (size_t i = 0; i < samples; i++) {
         const Weight weight = (Weight)(task->weights[i] * units);
         totals.samples[i] = (Sample){.weight = weight + (weight == 0),
-                                     .class_number = totals.by_class ? (size_t)(int)task->y[i] : 0};
+                                     .class_number = totals.by_class ? (uint32_t)task->y[i] : 0};
     }
     return totals;
 }

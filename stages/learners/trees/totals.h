@@ -17,7 +17,7 @@ typedef struct {
     Weight weight;
     union {
         double deviation; /* times the weight, from the mean of the node being split */
-        size_t class_number;
+        uint32_t class_number;
     };
 } Sample;
 
