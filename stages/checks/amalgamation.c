@@ -8,10 +8,14 @@
 
 static const char CHECK[] = "amalgamation";
 
+/* A taxon with this share in one part is as good as unmerged. */
+static const double NEARLY_ALL = 0.95;
+enum { LEAST_UNCHANGED = 5 };
+
 typedef struct {
     Input model, parts;
     long min_occurrences, bootstrap;
-    double max_ratio, warn_above, fail_above;
+    double max_effect, warn_above, fail_above;
 } Options;
 
 static const Param params[] = {
@@ -23,8 +27,8 @@ static const Param params[] = {
      .help = "Parts in fewer training samples are left out, as too rare for anyone to use by themselves."},
     {PARAM_INT(Options, bootstrap), .fallback = "1000", .min = 10, .max = 1e6,
      .help = "Refits on resampled training sets, with the taxa merged and again with them apart."},
-    {PARAM_REAL(Options, max_ratio), .fallback = "1.2", .min = 0, .max = INFINITY, .above_min = true,
-     .help = "A merge does harm if it multiplies the SD by more than this. With 1000 refits an SD is "
+    {PARAM_REAL(Options, max_effect), .fallback = "1.2", .min = 0, .max = INFINITY, .above_min = true,
+     .help = "A merge does harm if its `effect` is more than this. With 1000 refits an SD is "
              "itself uncertain by 2%, and by 15% for a rare taxon, so less than 1.2 may be chance."},
     {PARAM_REAL(Options, warn_above), .fallback = "0.1", .min = 0, .max = 1,
      .help = "Warn if harmful merges hold more than this share of the training set's abundance. An "
@@ -37,11 +41,14 @@ static const Param params[] = {
 static const TableSpec tables[] = {
     VERDICT_TABLE,
     {"merged", TABLE_DETAIL,
-     "Each merged `taxon` that has a common enough part: the number of such `parts`, its `occurrences` and "
-     "`share` of all abundance, its `coefficient` and `sd`, the abundance-weighted mean `parts_sd`, and "
-     "the `ratio` of the two."},
+     "Each merged `taxon`: its common enough `parts`, its `occurrences` and "
+     "`share` of "
+     "all abundance, its `coefficient` and `sd`, the abundance-weighted mean `parts_sd`, the `ratio` of the "
+     "two, and "
+     "that over the median ratio of unchanged taxa, the `effect` of merging."},
     {"parts", TABLE_DETAIL,
-     "Each of those parts: the `taxon` that it joins, `part`, `occurrences`, `share`, `coefficient`, `sd`."},
+     "Each common enough part: the `taxon` that it joins, `part`, `occurrences`, `share`, `coefficient`, "
+     "`sd`."},
     {0},
 };
 
@@ -208,67 +215,98 @@ static void write_parts(const StageCall *call, Names merged, const Apart *apart,
     stage_table(call, "parts", &table);
 }
 
-static Table merged_table(Arena *arena, Names names, const Apart *apart, const Taxa *merged,
-                          const Taxa *parts, double total)
+/* For each of the model's predictors, what its parts come to. */
+typedef struct {
+    double *counts, *sd, *ratios;
+    bool *compared;  /* it was merged, and has a ratio */
+    bool *unchanged; /* one part is all or nearly all of it */
+} Pooled;
+
+static Pooled pool_parts(Arena *arena, size_t taxa, const Apart *apart, const Taxa *merged, const Taxa *parts)
 {
-    double *counts = NEW(arena, double, names.count), *weights = NEW(arena, double, names.count),
-           *sums = NEW(arena, double, names.count);
-    for (size_t i = 0; i < apart->examples.x.columns; i++)
-        if (!isnan(parts->sd[i])) {
-            counts[apart->wholes[i]]++;
-            weights[apart->wholes[i]] += parts->totals[i];
-            sums[apart->wholes[i]] += parts->totals[i] * parts->sd[i];
-        }
-    Table table = {.rows = names.count};
-    table_add(arena, &table, (Column){.name = "taxon", .texts = names.items});
-    table_add(arena, &table, (Column){.name = "parts", .numbers = counts});
-    add_measures(arena, &table, merged, total);
-    double *parts_sd = table_add_numbers(arena, &table, "parts_sd"),
-           *ratios = table_add_numbers(arena, &table, "ratio");
-    bool *compared = NEW(arena, bool, names.count);
-    for (size_t i = 0; i < names.count; i++) {
-        compared[i] = apart->sizes[i] > 1 && sums[i] > 0 && !isnan(merged->sd[i]);
-        if (compared[i]) {
-            parts_sd[i] = sums[i] / weights[i];
-            ratios[i] = merged->sd[i] / parts_sd[i];
-        }
+    const Pooled pooled = {NEW(arena, double, taxa), NEW(arena, double, taxa), numbers_missing(arena, taxa),
+                           NEW(arena, bool, taxa), NEW(arena, bool, taxa)};
+    double *weights = NEW(arena, double, taxa), *largest = NEW(arena, double, taxa);
+    for (size_t i = 0; i < apart->examples.x.columns; i++) {
+        const size_t whole = apart->wholes[i];
+        if (isnan(parts->sd[i]))
+            continue;
+        pooled.counts[whole]++;
+        pooled.sd[whole] += parts->totals[i] * parts->sd[i];
+        weights[whole] += parts->totals[i];
+        largest[whole] = fmax(largest[whole], parts->totals[i]);
     }
-    return table_take(arena, &table, rows_flagged(arena, compared, names.count));
+    for (size_t i = 0; i < taxa; i++)
+        if (pooled.sd[i] > 0) {
+            pooled.sd[i] /= weights[i];
+            pooled.ratios[i] = merged->sd[i] / pooled.sd[i];
+            pooled.compared[i] = apart->sizes[i] > 1 && !isnan(pooled.ratios[i]);
+            pooled.unchanged[i] = largest[i] >= NEARLY_ALL * merged->totals[i];
+        }
+    return pooled;
 }
 
-static void judge(const StageCall *call, const Table *merged)
+/* Taking taxa apart alters the whole model, and so the SD even of those that stay as they were. */
+static double ratio_of_unchanged(Arena *arena, const Pooled *pooled, size_t taxa)
+{
+    double *ratios = numbers_missing(arena, taxa);
+    for (size_t i = 0; i < taxa; i++)
+        if (pooled->unchanged[i])
+            ratios[i] = pooled->ratios[i];
+    const Sorted sorted = sorted_values(arena, ratios, taxa, 1);
+    return sorted.count < LEAST_UNCHANGED ? 1 : sorted_quantile(sorted, 0.5);
+}
+
+static Table merged_table(Arena *arena, Names names, const Taxa *merged, const Pooled *pooled, double total,
+                          double unchanged)
+{
+    Table table = {.rows = names.count};
+    table_add(arena, &table, (Column){.name = "taxon", .texts = names.items});
+    table_add(arena, &table, (Column){.name = "parts", .numbers = pooled->counts});
+    add_measures(arena, &table, merged, total);
+    table_add(arena, &table, (Column){.name = "parts_sd", .numbers = pooled->sd});
+    table_add(arena, &table, (Column){.name = "ratio", .numbers = pooled->ratios});
+    double *effects = table_add_numbers(arena, &table, "effect");
+    for (size_t i = 0; i < names.count; i++)
+        effects[i] = pooled->ratios[i] / unchanged;
+    return table_take(arena, &table, rows_flagged(arena, pooled->compared, names.count));
+}
+
+static void judge(const StageCall *call, const Table *merged, double unchanged)
 {
     const Options *opt = call->options;
     Arena *arena = call->arena;
-    const double *ratios = table_find(merged, "ratio")->numbers,
+    const double *effects = table_find(merged, "effect")->numbers,
                  *shares = table_find(merged, "share")->numbers;
     const uint32_t *order = sort_order(arena, shares, merged->rows);
     NameVector harmed = {0};
-    size_t steadier = 0;
     double share = 0;
     for (size_t rank = merged->rows; rank-- > 0;) {
         const size_t i = order[rank];
-        steadier += ratios[i] < 1;
-        if (ratios[i] <= opt->max_ratio)
+        if (effects[i] <= opt->max_effect)
             continue;
         share += shares[i];
         PUSH(arena, &harmed,
-             text_format(arena, "%s (%.1f times)", table_find(merged, "taxon")->texts[i], ratios[i]));
+             text_format(arena, "%s (%.1f times)", table_find(merged, "taxon")->texts[i], effects[i]));
     }
+    const VerdictStatus status = verdict_above(share, opt->warn_above, opt->fail_above);
     const char *harm =
         harmed.count == 0
-            ? text_format(arena, "No merge multiplies the SD by more than %g.", opt->max_ratio)
-            : text_format(arena,
-                          "It raises the SD of %s, with %.2g%% of the training set's abundance; parts that "
-                          "live in different conditions are better kept apart.",
-                          names_join(arena, NAMES_OF(harmed), 5), 100 * share);
+            ? "No merge makes a coefficient much less steady."
+            : text_format(arena, "Merging unsteadies %s, with %.2g%% of the training set's abundance%s.",
+                          names_join(arena, NAMES_OF(harmed), 4), 100 * share,
+                          status == VERDICT_PASS
+                              ? ""
+                              : "; parts that live in different conditions are better kept apart");
+    const Sorted ratios = sorted_values(arena, table_find(merged, "ratio")->numbers, merged->rows, 1);
     const char *message = text_format(
-        arena,
-        "Merging steadies the coefficient of %zu of %zu merged taxa; the median SD is %.2f times that of "
-        "the parts. %s",
-        steadier, merged->rows, sorted_quantile(sorted_values(arena, ratios, merged->rows, 1), 0.5), harm);
-    verdicts_write(
-        call, &(Verdict){CHECK, verdict_above(share, opt->warn_above, opt->fail_above), share, message}, 1);
+        arena, "Over %zu merged tax%s, the median coefficient SD is %.2f times that of the parts%s. %s",
+        merged->rows, merged->rows == 1 ? "on" : "a", sorted_quantile(ratios, 0.5),
+        unchanged == 1
+            ? ""
+            : text_format(arena, ", against %.2f for taxa that merging leaves as they were", unchanged),
+        harm);
+    verdicts_write(call, &(Verdict){CHECK, status, share, message}, 1);
 }
 
 static bool compare(const StageCall *call, const OpenModel *open, const Apart *apart, Error *err)
@@ -281,11 +319,12 @@ static bool compare(const StageCall *call, const OpenModel *open, const Apart *a
         return false;
     model_note_refitting(open, (Folds){0}, call->notes);
     const double total = matrix_row_sum(&(Matrix){1, names.count, merged.totals}, 0);
-    const Table table = merged_table(arena, names, apart, &merged, &parts, total);
+    const Pooled pooled = pool_parts(arena, names.count, apart, &merged, &parts);
+    const double unchanged = ratio_of_unchanged(arena, &pooled, names.count);
+    const Table table = merged_table(arena, names, &merged, &pooled, total, unchanged);
     if (table.rows == 0)
-        return verdict_skip(call, CHECK,
-                            "The coefficients of the merged taxa's parts do not vary between refits.");
-    judge(call, &table);
+        return verdict_skip(call, CHECK, "The coefficients of the parts do not vary between refits.");
+    judge(call, &table, unchanged);
     stage_table(call, "merged", &table);
     write_parts(call, names, apart, &parts, total);
     const char *target = open->model->formula.target;
@@ -336,6 +375,8 @@ const StageType amalgamation_stage = {
                  "taken apart. Each merged taxon's coefficient SD is set against the mean SD of its parts, "
                  "weighted by their abundance (Turner et al. 2021). Parts that live alike gain from being "
                  "pooled; parts that live far apart make a taxon that says little.\n\n"
+                 "Taking taxa apart alters the whole model, so the ratio is judged against that of the taxa "
+                 "which are unmerged or 95% one part, if there are five or more. "
                  "The verdict's value is the share of the training set's abundance in merges that do harm. "
                  "A steady coefficient need not be a useful one: `response_surface` shows whether a merged "
                  "taxon still has one peak.",
