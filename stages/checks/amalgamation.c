@@ -41,11 +41,9 @@ static const Param params[] = {
 static const TableSpec tables[] = {
     VERDICT_TABLE,
     {"merged", TABLE_DETAIL,
-     "Each merged `taxon`: its common enough `parts`, its `occurrences` and "
-     "`share` of "
-     "all abundance, its `coefficient` and `sd`, the abundance-weighted mean `parts_sd`, the `ratio` of the "
-     "two, and "
-     "that over the median ratio of unchanged taxa, the `effect` of merging."},
+     "Each merged `taxon`: its common enough `parts`, its `occurrences` and `share` of all abundance, its "
+     "`coefficient` and `sd`, the abundance-weighted mean `parts_sd`, the `ratio` of the two, and that over "
+     "the median ratio of unchanged taxa, the `effect` of merging."},
     {"parts", TABLE_DETAIL,
      "Each common enough part: the `taxon` that it joins, `part`, `occurrences`, `share`, `coefficient`, "
      "`sd`."},

@@ -160,9 +160,15 @@ const double *method_estimates(Arena *arena, const Method *method, const Example
     return job.estimates;
 }
 
-static void score(Arena *arena, const Method *method, const Validation *validation, SubsetFit *fit)
+static void score(Arena *arena, const Method *method, Validation validation, const Variant *rival,
+                  SubsetFit *fit)
 {
-    const Validated *result = method_validate(arena, method, validation);
+    const Variant both[] = {method->learner, rival ? *rival : method->learner};
+    validation.settings = rival ? both : NULL;
+    validation.setting_count = COUNT_OF(both);
+    const Validated *result = method_validate(arena, method, &validation);
+    if (rival)
+        fit->rival_held = result[1].held;
     fit->held = result->held;
     fit->failure = result->failure;
     if (!result->failure)
@@ -195,7 +201,7 @@ SubsetFit subject_fit(Arena *arena, const Subject *subject, Subset subset, Rng r
         Method method = subject->method;
         method.rng = rng;
         if (validation.folds.count > 0)
-            score(arena, &method, &validation, &fit);
+            score(arena, &method, validation, subset.rival, &fit);
         if (subject->queries)
             fit.estimates = method_estimates(arena, &method, &examples, &queries, &fit.failure);
     }

@@ -64,6 +64,7 @@ typedef struct {
     const bool *samples;    /* which examples to keep; NULL for all */
     const bool *predictors; /* likewise. Training samples left with none of the taxa are dropped. */
     bool resum; /* scale the taxa that are kept up to what all came to, in training and fossil samples */
+    const Variant *rival; /* optional: other settings of the learner, to be tested on the same folds */
 } Subset;
 
 typedef struct {
@@ -71,7 +72,7 @@ typedef struct {
     size_t samples;      /* that were trained on */
     /* On the subset's own samples, by the subject's folds; missing if it has none. */
     Scores scores;
-    HeldOut held;
+    HeldOut held, rival_held;
     const double *estimates; /* for the queries; NULL if there are none */
 } SubsetFit;
 

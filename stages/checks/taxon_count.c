@@ -79,13 +79,13 @@ static bool list_counts(Arena *arena, const Options *opt, size_t taxa, Counts *o
 /* The runs of one number of taxa. One that is not kept is all NAN. */
 typedef struct {
     const Subject *subject;
-    const Subject *simpler; /* with one step fewer and no fossil samples; NULL to test against the mean */
+    const Variant *simpler; /* with one step fewer; NULL to test against the mean */
     size_t taxa;
     Matrix estimates;
     double *errors;
 } Runs;
 
-static bool one_step_fewer(const Subject *subject, const Subject **out, Error *err)
+static bool one_step_fewer(const Subject *subject, const Variant **out, Error *err)
 {
     Arena *arena = subject->call->arena;
     const Variant *own = &subject->method.learner;
@@ -94,12 +94,11 @@ static bool one_step_fewer(const Subject *subject, const Subject **out, Error *e
     *out = NULL;
     if (!setting || !node_to_number(node_get(own->settings, setting), &steps) || steps < 2)
         return true;
-    Subject *simpler = COPY(arena, Subject, subject, 1);
-    simpler->queries = NULL;
+    Variant *simpler = NEW(arena, Variant, 1);
     *out = simpler;
     return variant_read(arena, &learner_family,
-                        node_with(arena, own->settings, setting, node_number(arena, steps - 1)),
-                        &simpler->method.learner, err);
+                        node_with(arena, own->settings, setting, node_number(arena, steps - 1)), simpler,
+                        err);
 }
 
 static double held_out_rmse(const HeldOut *held)
@@ -134,17 +133,11 @@ static bool run_once(void *context, size_t repeat, Arena *scratch, Error *err)
     for (size_t i = 0; i < runs->taxa; i++)
         drawn[order[i]] = true;
 
-    const Subset subset = {.predictors = drawn, .resum = true};
-    const SubsetFit fit = subject_fit(scratch, subject, subset, rng);
-    if (fit.failure || fit.held.fold_count == 0)
+    const SubsetFit fit = subject_fit(
+        scratch, subject, (Subset){.predictors = drawn, .resum = true, .rival = runs->simpler}, rng);
+    if (fit.failure || fit.held.fold_count == 0 ||
+        chance_of_gain(scratch, &fit.held, runs->simpler ? &fit.rival_held : NULL) > opt->significance)
         return true;
-    if (opt->significance < 1) {
-        const SubsetFit simpler =
-            runs->simpler ? subject_fit(scratch, runs->simpler, subset, rng) : (SubsetFit){0};
-        if (simpler.failure ||
-            chance_of_gain(scratch, &fit.held, runs->simpler ? &simpler.held : NULL) > opt->significance)
-            return true;
-    }
     runs->errors[repeat] = held_out_rmse(&fit.held);
     for (size_t i = 0; i < runs->estimates.columns; i++)
         matrix_row(&runs->estimates, repeat)[i] = fit.estimates[i];
@@ -157,7 +150,7 @@ typedef struct {
     Curve curve;
 } Outcome;
 
-static Outcome try_count(const Subject *subject, const Subject *simpler, size_t taxa)
+static Outcome try_count(const Subject *subject, const Variant *simpler, size_t taxa)
 {
     Arena *arena = subject->call->arena, *scratch = arena_create();
     const size_t repeats = (size_t)((const Options *)subject->call->options)->repeats,
@@ -295,7 +288,7 @@ static bool run(const StageCall *call, Error *err)
     if (reason_to_skip(&subject))
         return verdict_skip(call, CHECK, reason_to_skip(&subject));
     const size_t taxa = subject.examples->x.columns;
-    const Subject *simpler;
+    const Variant *simpler;
     Counts counts = {0};
     if (!list_counts(call->arena, opt, taxa, &counts, err) ||
         !subject_set_folds(&subject, opt->split, UNSET_CHOICE, err) ||
