@@ -5,6 +5,7 @@ suppressMessages(library(rioja))
 refits <- as.integer(arguments[2])
 modern <- read.csv(arguments[3])
 taxa <- as.matrix(modern[, match("Abies", names(modern)):ncol(modern)])
+rownames(taxa) <- modern$id
 winter <- modern$MTCO
 seconds <- function(work) system.time(work)[["elapsed"]]
 
