@@ -21,22 +21,6 @@ typedef struct {
     size_t count, samples, region_size;
 } Space;
 
-static bool numeric_column(Arena *arena, const Dataset *data, const char *name, const double **out,
-                           Error *err)
-{
-    Column column;
-    if (!dataset_column(arena, data, name, &column, err))
-        return false;
-    *out = column.numbers;
-    return column.numbers || fail(err, "'%s' is text, not numbers", name);
-}
-
-bool training_variable(const Subject *subject, const char *name, const double **out, Error *err)
-{
-    return numeric_column(subject->call->arena, &subject->open->set.data, name, out, err) ||
-           fail_within(err, "in the training set of " ROLE("model"));
-}
-
 static double lowest(const Variable *variable)
 {
     return variable->sorted.values[0];
@@ -70,9 +54,9 @@ static bool read_variable(const Space *space, const Dataset *region, const char 
     const SiteClimate site = space->settings->site;
     const size_t at = names_find((Names){site.keys, site.count}, name);
     *out = (Variable){.name = name, .site = at == NOT_FOUND ? (double)NAN : site.items[at]};
-    if (!training_variable(space->subject, name, &out->training, err))
+    if (!subject_training_column(space->subject, name, &out->training, err))
         return false;
-    if (region && !numeric_column(space->arena, region, name, &out->region, err))
+    if (region && !dataset_numbers(space->arena, region, name, &out->region, err))
         return fail_within(err, "in " ROLE("region"));
     out->sorted = sorted_values(space->arena, out->training, space->samples, 1);
     if (out->sorted.count == 0)

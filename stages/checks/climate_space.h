@@ -6,7 +6,6 @@
 #include "stages/checks/verdict.h"
 
 typedef MAP_OF(double) SiteClimate;
-typedef VECTOR(Verdict) Verdicts;
 
 typedef struct {
     Names variables;
@@ -31,5 +30,3 @@ typedef struct {
  * if there is no variable: the target is one only if it is a quantity. */
 bool climate_space_check(const Subject *subject, const ClimateSettings *settings, Verdicts *verdicts,
                          Error *err);
-/* A numeric column of the training samples. */
-bool training_variable(const Subject *subject, const char *name, const double **out, Error *err);

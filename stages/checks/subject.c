@@ -4,6 +4,7 @@
 #include "stages/data/core_axis.h"
 #include "stages/numerics/resample.h"
 #include "stages/numerics/sort.h"
+#include "stages/numerics/summary.h"
 
 enum { DEFAULT_FOLDS = 5 };
 static const double LEAST_ERROR = 0.1;
@@ -68,6 +69,12 @@ bool subject_set_folds(Subject *subject, Input split, int metric, Error *err)
         .examples = examples,
         .folds = folds_kfold(call->arena, samples, k, strata, rng_derive_named(call->rng, "folds"))};
     return true;
+}
+
+bool subject_training_column(const Subject *subject, const char *name, const double **out, Error *err)
+{
+    return dataset_numbers(subject->call->arena, &subject->open->set.data, name, out, err) ||
+           fail_within(err, "in the training set of " ROLE("model"));
 }
 
 Column subject_sample_column(const Subject *subject)
@@ -253,6 +260,20 @@ double reconstructions_apart(TargetType type, const double *a, const double *b, 
     return compared == 0 ? (double)NAN : type == TARGET_CLASSES ? sum / compared : sqrt(sum / compared);
 }
 
+double subject_shift(const Subject *subject, const double *estimates)
+{
+    return reconstructions_apart(subject->examples->type, estimates, subject->estimates,
+                                 subject_query_count(subject));
+}
+
+double reconstructions_bias(const double *a, const double *b, size_t count)
+{
+    Moments difference = {0};
+    for (size_t i = 0; i < count; i++)
+        moments_add(&difference, a[i] - b[i]);
+    return moments_mean(difference);
+}
+
 double held_out_error(const HeldOut *held)
 {
     if (held->fold_count == 0)
@@ -260,6 +281,13 @@ double held_out_error(const HeldOut *held)
     const double error =
         reconstructions_apart(held->type, held->observed, held->predicted, held_out_count(held));
     return held->type != TARGET_QUANTITY && error < LEAST_ERROR ? LEAST_ERROR : error;
+}
+
+double shift_in_errors(TargetType type, double shift, double noise, double error)
+{
+    if (shift <= noise)
+        return 0;
+    return (type == TARGET_CLASSES ? shift - noise : sqrt(shift * shift - noise * noise)) / error;
 }
 
 const char *subject_amount(const Subject *subject, double apart)

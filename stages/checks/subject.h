@@ -56,6 +56,8 @@ static inline size_t subject_first_taxon(const Subject *subject)
     return model->units == UNITS_OTHER ? subject->examples->x.columns : model->formula.columns.count;
 }
 
+/* A numeric column of the training samples. */
+bool subject_training_column(const Subject *subject, const char *name, const double **out, Error *err);
 /* The names of the queries. */
 Column subject_sample_column(const Subject *subject);
 
@@ -87,10 +89,16 @@ const double *method_estimates(Arena *arena, const Method *method, const Example
 /* How far two reconstructions lie apart where both have a value: the root mean square difference or, for
  * classes, the share of samples that differ. NAN if there is nothing to compare. */
 double reconstructions_apart(TargetType type, const double *a, const double *b, size_t count);
-/* The yardstick for that: how far held-out predictions lie from the truth, measured in the same way. For
+/* That, from the model's own estimates. */
+double subject_shift(const Subject *subject, const double *estimates);
+/* The mean of a - b, likewise; not for classes. */
+double reconstructions_bias(const double *a, const double *b, size_t count);
+/* The yardstick for a shift: how far held-out predictions lie from the truth, measured in the same way. For
  * classes and presence it is at least 0.1, or one changed sample would condemn a model without errors. */
 double held_out_error(const HeldOut *held);
-/* Either of those in words: "1.25", "0.1 in probability" or "12% of the samples". */
+/* A shift in such errors, less the `noise` by which a learner that draws differs from itself. */
+double shift_in_errors(TargetType type, double shift, double noise, double error);
+/* A shift or an error in words: "1.25", "0.1 in probability" or "12% of the samples". */
 const char *subject_amount(const Subject *subject, double apart);
 
 /* The thresholds `warn_shift` and `fail_shift`, on the ratio of the two. */

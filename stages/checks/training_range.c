@@ -26,10 +26,10 @@ static const Param params[] = {
     {PARAM_LIST(Options, cuts), .fallback = "[0.05, 0.2]",
      .item = ITEM(param_real, .min = 0, .max = 0.9, .above_min = true, .help = ""),
      .help = "The shares of the samples to cut from each end in turn. The verdict goes by the smallest."},
-    {CLIMATE(tail, param_real), .fallback = "0.025", .min = 0, .max = 0.25,
-     .help =
-         "The share of the training set that makes up each end; by default, what a 95% range leaves out."},
-    {PARAM_REAL(Options, warn_above), .fallback = "0.1", .min = 0, .max = 1,
+    {CLIMATE(tail, param_real), .fallback = "0.05", .min = 0, .max = 0.25,
+     .help = "The share of the training set that makes up each end. With less than the default, a forest's "
+             "estimates for climates beyond an end often fall short of it."},
+    {PARAM_REAL(Options, warn_above), .fallback = "0.2", .min = 0, .max = 1,
      .help = "Warn if more than this share of `data` is near or beyond the ends: twice that of the training "
              "samples themselves."},
     {PARAM_REAL(Options, fail_above), .fallback = "0.5", .min = 0, .max = 1,
@@ -151,18 +151,14 @@ static const double *write_cuts(const Subject *subject, const Cut *cuts, const S
            *biases = table_add_numbers(arena, &table, "bias"),
            *shifts = table_add_numbers(arena, &table, "shift");
     for (size_t i = 0; i < count; i++) {
-        Moments change = {0};
-        for (size_t j = 0; j < subject_query_count(subject); j++)
-            moments_add(&change, fits[i].estimates[j] - subject->estimates[j]);
         ends[i] = cuts[i].end;
         shares[i] = cuts[i].share;
         limits[i] = cuts[i].limit;
         samples[i] = (double)fits[i].samples;
         metrics[i] = metric_names[subject->metric];
         scores[i] = fits[i].scores.of[subject->metric];
-        biases[i] = moments_mean(change);
-        shifts[i] = reconstructions_apart(TARGET_QUANTITY, fits[i].estimates, subject->estimates,
-                                          subject_query_count(subject));
+        biases[i] = reconstructions_bias(fits[i].estimates, subject->estimates, subject_query_count(subject));
+        shifts[i] = subject_shift(subject, fits[i].estimates);
     }
     stage_table(subject->call, "cuts", &table);
     return shifts;
@@ -185,10 +181,10 @@ static void draw_cuts(const Subject *subject, const Cut *cuts, const SubsetFit *
                           LAYERS({MARK_RULE, "limits", .y = "limit"})});
 }
 
-static Verdict judge_cut(const Subject *subject, Cut cut, double shift, double error)
+static Verdict judge_cut(const Subject *subject, Cut cut, double shift, double noise, double error)
 {
     const Options *opt = subject->call->options;
-    const double ratio = shift == 0 ? 0 : shift / error;
+    const double ratio = shift_in_errors(TARGET_QUANTITY, shift, noise, error);
     if (isnan(ratio))
         return (Verdict){"training_range_cuts", VERDICT_SKIPPED, NAN,
                          "The shortened training sets could not be fitted."};
@@ -226,7 +222,8 @@ static bool check_ends(const Subject *subject, Verdicts *verdicts, Error *err)
     draw_cuts(subject, cuts, fits, count, ends);
     if (count > 1) {
         const size_t worse = shifts[2] > shifts[1] ? 2 : 1;
-        PUSH(arena, verdicts, judge_cut(subject, cuts[worse], shifts[worse], held_out_error(&fits[0].held)));
+        PUSH(arena, verdicts,
+             judge_cut(subject, cuts[worse], shifts[worse], shifts[0], held_out_error(&fits[0].held)));
     }
     return true;
 }

@@ -12,6 +12,8 @@ typedef struct {
     const char *message;
 } Verdict;
 
+typedef VECTOR(Verdict) Verdicts;
+
 /* The first row of a check's tables. */
 #define VERDICT_TABLE \
     { \

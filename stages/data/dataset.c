@@ -72,6 +72,15 @@ bool dataset_column(Arena *arena, const Dataset *data, const char *name, Column 
     return true;
 }
 
+bool dataset_numbers(Arena *arena, const Dataset *data, const char *name, const double **out, Error *err)
+{
+    Column column;
+    if (!dataset_column(arena, data, name, &column, err))
+        return false;
+    *out = column.numbers;
+    return column.numbers || fail(err, "'%s' is text, not numbers", name);
+}
+
 const double *dataset_role(const Dataset *data, ColumnRole role)
 {
     const Column *column = data->roles[role] ? table_find(&data->columns, data->roles[role]) : NULL;

@@ -60,6 +60,8 @@ Dataset dataset_take(Arena *arena, const Dataset *data, Rows rows);
 
 /* A descriptive column, a taxon or `sample`, by name. The error suggests the nearest name. */
 bool dataset_column(Arena *arena, const Dataset *data, const char *name, Column *out, Error *err);
+/* The same for one that must be numbers. */
+bool dataset_numbers(Arena *arena, const Dataset *data, const char *name, const double **out, Error *err);
 /* NULL if no column has that role. */
 const double *dataset_role(const Dataset *data, ColumnRole role);
 /* `sample` and the descriptive columns, in a table of its own to add to. */

@@ -1,0 +1,18 @@
+/* How a variable's differences grow with distance, and random surfaces that differ in the same way. */
+#pragma once
+
+#include "stages/numerics/random_field.h"
+
+typedef struct {
+    FieldShape shape;
+    double range;  /* in the points' units */
+    double nugget; /* the share of the variance that has no spatial structure */
+} Variogram;
+
+/* Fits both shapes to the semivariances of pairs up to half the greatest distance, by least squares with more
+ * weight on near pairs, and keeps the better. Of many pairs, a random sample is taken. No value may be NAN.
+ * Where there is nothing to fit, the nugget is 1. */
+Variogram variogram_fit(const FieldPoint *points, const double *values, size_t count, Rng rng);
+/* A random surface with that variogram and a variance of 1, at the points. */
+double *variogram_simulate(Arena *arena, Variogram variogram, const FieldPoint *points, size_t count,
+                           Rng rng);
