@@ -25,6 +25,8 @@ static const Param params[] = {
     {SETTING("taxa", taxa, param_selection), .help = "Which columns are taxa. By default the numeric ones "
                                                      "that are not recognised as descriptive; `except` alone "
                                                      "takes some away from those."},
+    {PARAM_SELECTION(Options, columns),
+     .help = "Which descriptive columns to keep, besides coordinates, depth and age. By default all."},
     {SETTING("units", units, param_choice), .choices = units_names,
      .help = "What the taxa's values are. By default this is worked out from the rows' sums. Only `other` "
              "allows negative and missing values."},
@@ -67,12 +69,30 @@ static const Param params[] = {
     {0},
 };
 
+static bool keep_columns(const StageCall *call, const Selection *wanted, Dataset *data, Error *err)
+{
+    const Table all = data->columns;
+    bool *chosen;
+    if (!selection_apply(call->arena, wanted, table_names(call->arena, &all), "descriptive column", &chosen,
+                         err))
+        return fail_within(err, "columns");
+    data->columns = (Table){.rows = all.rows};
+    for (size_t i = 0; i < all.columns.count; i++) {
+        for (size_t role = 0; role < ROLE_COUNT; role++)
+            chosen[i] |= text_equal(data->roles[role], all.columns.items[i].name);
+        if (chosen[i])
+            table_add(call->arena, &data->columns, all.columns.items[i]);
+    }
+    return true;
+}
+
 static bool run(const StageCall *call, Error *err)
 {
     const Options *options = call->options;
     Dataset *data = NEW(call->arena, Dataset, 1);
     if (!read_dataset(call->arena, stage_file(call, options->file), ROLE("file"), &options->read, call->notes,
-                      data, err))
+                      data, err) ||
+        (options->columns.given && !keep_columns(call, &options->columns, data, err)))
         return false;
     stage_yield(call, data);
     return true;

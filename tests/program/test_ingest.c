@@ -260,6 +260,18 @@ TEST(occurrences)
     assert_near(numbers_of(&background.samples, "bio1")[0], 8.75, 0);
 }
 
+TEST(unwanted_columns_are_left_out)
+{
+    const Project project =
+        project_new(arena, "stages:\n  data: {uses: ingest, file: core.csv, columns: [analyst]}\n"
+                           "  slip: {uses: ingest, file: core.csv, columns: [analist]}\n");
+    project_write(&project, "core.csv",
+                  "sample,age,analyst,remark,Pinus,Poaceae\na,10,AB,wet,120,30\nb,20,CD,dry,90,70\n");
+    assert_string_equal(VARVE(&project, "show", "recipe.yaml", "data").out,
+                        "sample,age,analyst,Pinus,Poaceae\na,10,AB,120,30\nb,20,CD,90,70\n");
+    assert_contains(project_run_failing(&project, 1), "did you mean 'analyst'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -275,6 +287,7 @@ int main(void)
         CASE(units_are_never_mixed),
         CASE(climate_tables_have_no_taxa),
         CASE(occurrences),
+        CASE(unwanted_columns_are_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

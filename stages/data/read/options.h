@@ -50,4 +50,5 @@ typedef struct {
 typedef struct {
     Source file;
     ReadOptions read;
+    Selection columns;
 } IngestOptions;
