@@ -52,6 +52,18 @@ static bool share_block(void *context, size_t block, Arena *scratch, Error *err)
     return true;
 }
 
+Matrix sparse_cross_products(Arena *arena, const Sparse *cells, const double *divisors)
+{
+    const Abundances rows = {*cells, .sample_sums = divisors};
+    const size_t taxa = cells->columns;
+    const Matrix shared = matrix_unset(arena, taxa, taxa);
+    sum_over_blocks((Blocks){.abundances = &rows}, share_block, taxa * taxa, shared.values);
+    for (size_t row = 0; row < taxa; row++)
+        for (size_t column = 0; column < row; column++)
+            matrix_row(&shared, column)[row] = matrix_row(&shared, row)[column];
+    return shared;
+}
+
 /* Where samples far outnumber taxa, one pass over the pairs of taxa in each saves a pass in every round. */
 static Matrix find_shared(Arena *arena, const Abundances *abundances)
 {
@@ -64,12 +76,7 @@ static Matrix find_shared(Arena *arena, const Abundances *abundances)
     }
     if (taxa > MOST_SHARED_TAXA || pairs / USUAL_ROUNDS + taxa * taxa / 4 > 2 * cells->starts[cells->rows])
         return (Matrix){0};
-    const Matrix shared = matrix_unset(arena, taxa, taxa);
-    sum_over_blocks((Blocks){.abundances = abundances}, share_block, taxa * taxa, shared.values);
-    for (size_t row = 0; row < taxa; row++)
-        for (size_t column = 0; column < row; column++)
-            matrix_row(&shared, column)[row] = matrix_row(&shared, row)[column];
-    return shared;
+    return sparse_cross_products(arena, cells, abundances->sample_sums);
 }
 
 Abundances abundances_new(Arena *arena, const Matrix *values)

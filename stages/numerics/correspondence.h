@@ -12,6 +12,9 @@ typedef struct {
     Matrix shared;  /* taxa by taxa: abundances_round() as a matrix; empty where that would not pay */
 } Abundances;
 
+/* The sum, over the rows, of each row's outer product with itself over its divisor. */
+Matrix sparse_cross_products(Arena *arena, const Sparse *cells, const double *divisors);
+
 /* No value may be negative, and no row or column all zeros. */
 Abundances abundances_new(Arena *arena, const Matrix *values);
 /* Each sample's weighted average of its taxa's scores. */

@@ -1,11 +1,14 @@
 #include "stages/numerics/pca.h"
 
+#include "stages/numerics/correspondence.h"
+#include "stages/numerics/lanczos.h"
 #include "stages/numerics/linalg.h"
 
 #include <math.h>
 
 /* A component with less than this share of the first one's variance is rounding error. */
 static const double NEGLIGIBLE = 1e-12;
+enum { FEW_COMPONENTS = 8, FEWEST_SPARSE_COLUMNS = 16 };
 
 /* Summed as offsets from the first row, so that a constant column has exactly its value as its mean. */
 static const double *column_means(Arena *arena, const Matrix *x)
@@ -57,13 +60,52 @@ static bool fit(Arena *arena, Arena *scratch, const Matrix *x, size_t components
     return true;
 }
 
+static void multiply(void *context, const double *in, double *out)
+{
+    const Matrix *matrix = context;
+    for (size_t row = 0; row < matrix->rows; row++)
+        out[row] = vector_dot(matrix_row(matrix, row), in, matrix->columns);
+}
+
+/* A few components of a tall table that is mostly zeros, as assemblages are, take less time this way than
+ * LAPACK takes to load. Says whether the table was of that kind. */
+static bool fit_sparse(Arena *arena, Arena *scratch, const Matrix *x, size_t components, Pca *out)
+{
+    if (components > FEW_COMPONENTS || x->columns > x->rows || x->columns < FEWEST_SPARSE_COLUMNS)
+        return false;
+    const Sparse cells = sparse_from_matrix(scratch, x);
+    const size_t filled = cells.starts[cells.rows];
+    const double rows = (double)x->rows, squares = vector_dot(cells.values, cells.values, filled),
+                 centred = squares - rows * vector_dot(out->means, out->means, x->columns);
+    /* Centring the cross-products afterwards loses digits unless the means are small beside the spread. */
+    if (4 * filled > x->rows * x->columns || !(centred > squares / 10))
+        return false;
+    double *divisors = NEW(scratch, double, x->rows), *variances = NEW(arena, double, components);
+    for (size_t row = 0; row < x->rows; row++)
+        divisors[row] = rows - 1;
+    Matrix covariance = sparse_cross_products(scratch, &cells, divisors),
+           axes = matrix_unset(arena, components, x->columns);
+    for (size_t i = 0; i < x->columns; i++)
+        vector_add(matrix_row(&covariance, i), -out->means[i] * rows / (rows - 1), out->means, x->columns);
+    const SymmetricMap map = {x->columns, multiply, &covariance, NEGLIGIBLE * centred / (rows - 1)};
+    for (axes.rows = 0; axes.rows < components; axes.rows++) {
+        variances[axes.rows] = lanczos_leading(&map, &axes, matrix_row(&axes, axes.rows));
+        if (variances[axes.rows] == 0)
+            break;
+        vector_make_largest_positive(matrix_row(&axes, axes.rows), x->columns);
+    }
+    *out = (Pca){out->means, axes, variances, centred / (rows - 1)};
+    return true;
+}
+
 bool pca_fit(Arena *arena, const Matrix *x, size_t components, Pca *out, Error *err)
 {
     *out = (Pca){column_means(arena, x), matrix_zeroed(arena, 0, x->columns), NEW(arena, double, 0), 0};
     if (x->rows < 2 || x->columns == 0)
         return true;
     Arena *scratch = arena_create();
-    const bool ok = fit(arena, scratch, x, components, out, err);
+    const bool ok =
+        fit_sparse(arena, scratch, x, components, out) || fit(arena, scratch, x, components, out, err);
     arena_destroy(scratch);
     return ok;
 }

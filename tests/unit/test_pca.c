@@ -59,6 +59,27 @@ TEST(scores_are_uncorrelated_and_hold_all_the_variance)
     }
 }
 
+TEST(a_few_components_of_sparse_data_are_the_first_of_all)
+{
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        Rng rng = rng_seeded(seed);
+        const Matrix x = random_matrix(arena, 60, 20, &rng);
+        const size_t occurring = 1 + rng_below(&rng, x.columns);
+        for (size_t i = 0; i < x.rows * x.columns; i++)
+            x.values[i] *= i % x.columns < occurring && rng_uniform(&rng) < 0.2;
+        Pca few, all;
+        Error err;
+        assert_ok(pca_fit(arena, &x, 4, &few, &err), err);
+        assert_ok(pca_fit(arena, &x, 20, &all, &err), err);
+        assert_int_equal(few.axes.rows, occurring < 4 ? occurring : 4);
+        assert_near(few.total_variance, all.total_variance, 1e-12);
+        for (size_t i = 0; i < few.axes.rows; i++)
+            assert_near(few.variances[i], all.variances[i], 1e-12);
+        for (size_t i = 0; i < few.axes.rows * x.columns; i++)
+            assert_near(few.axes.values[i], all.axes.values[i], 1e-8);
+    }
+}
+
 TEST(a_saved_fit_projects_alike)
 {
     Rng rng = rng_seeded(1);
@@ -82,6 +103,7 @@ int main(void)
         CASE(points_on_a_line_have_one_component),
         CASE(equal_rows_have_none),
         CASE(scores_are_uncorrelated_and_hold_all_the_variance),
+        CASE(a_few_components_of_sparse_data_are_the_first_of_all),
         CASE(a_saved_fit_projects_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
