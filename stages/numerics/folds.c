@@ -13,10 +13,11 @@ Rows rows_flagged(Arena *arena, const bool *flags, size_t count)
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         found += flags[i];
-    uint32_t *rows = NEW_UNSET(arena, uint32_t, found), *next = rows;
-    for (size_t i = 0; i < count; i++)
-        if (flags[i])
-            *next++ = (uint32_t)i;
+    uint32_t *rows = NEW_UNSET(arena, uint32_t, found + 1), *next = rows;
+    for (size_t i = 0; i < count; i++) { /* without a branch, which random flags would defeat */
+        *next = (uint32_t)i;
+        next += flags[i];
+    }
     return (Rows){rows, found};
 }
 

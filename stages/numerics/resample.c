@@ -156,12 +156,17 @@ static Fold draw(const Bootstrap *bootstrap, Arena *scratch, Rng rng)
     for (const Rows *rows = bootstrap->strata; rows < bootstrap->strata + bootstrap->stratum_count; rows++)
         for (size_t i = 0; i < rows->count; i++)
             times[rows->items[rng_below(&rng, rows->count)]]++;
-    uint32_t *drawn = NEW_UNSET(bootstrap->arena, uint32_t, samples), *next = drawn;
+    /* Each row is written this often whatever its count, since the processor could not guess that. */
+    enum { USUAL_TIMES = 4 };
+    uint32_t *drawn = NEW_UNSET(bootstrap->arena, uint32_t, samples + USUAL_TIMES), *next = drawn;
     bool *never = NEW_UNSET(scratch, bool, samples);
     for (uint32_t row = 0; row < samples; row++) {
         never[row] = times[row] == 0;
-        for (uint32_t time = 0; time < times[row]; time++)
-            *next++ = row;
+        for (uint32_t time = 0; time < USUAL_TIMES; time++)
+            next[time] = row;
+        for (uint32_t time = USUAL_TIMES; time < times[row]; time++)
+            next[time] = row;
+        next += times[row];
     }
     return (Fold){.test = rows_flagged(bootstrap->arena, never, samples), .drawn = {drawn, samples}};
 }

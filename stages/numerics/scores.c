@@ -101,8 +101,6 @@ Scores confusion_scores(const Matrix *confusion)
     return scores;
 }
 
-enum { SEGMENTS = 10 };
-
 /* Segments are open below and closed above, and the first also holds the least value. */
 static size_t segment_of(double value, const double edges[SEGMENTS])
 {
@@ -112,60 +110,89 @@ static size_t segment_of(double value, const double edges[SEGMENTS])
     return segment;
 }
 
-typedef struct {
-    double count, observed, predicted, low, high;
-} Centre;
-
-static Centre find_centre(Pairs pairs)
+/* Without `segments`. */
+static QuantityFrame find_frame(Pairs pairs)
 {
-    Centre centre = {.low = INFINITY, .high = -INFINITY};
+    QuantityFrame frame = {0};
+    double count = 0, low = INFINITY, high = -INFINITY;
     for (size_t i = 0; i < pairs.count; i++) {
         if (isnan(pairs.predicted[i]))
             continue;
-        const double weight = weight_of(pairs, i), x = pairs.observed[i];
-        centre.count += weight;
-        centre.observed += weight * x;
-        centre.predicted += weight * pairs.predicted[i];
-        centre.low = x < centre.low ? x : centre.low;
-        centre.high = x > centre.high ? x : centre.high;
+        count++;
+        frame.observed += pairs.observed[i];
+        frame.predicted += pairs.predicted[i];
+        low = pairs.observed[i] < low ? pairs.observed[i] : low;
+        high = pairs.observed[i] > high ? pairs.observed[i] : high;
     }
-    centre.observed /= centre.count;
-    centre.predicted /= centre.count;
-    return centre;
+    frame.observed /= count;
+    frame.predicted /= count;
+    for (size_t i = 0; i < SEGMENTS; i++)
+        frame.edges[i] = low + (double)i * ((high - low) / SEGMENTS);
+    return frame;
 }
 
-Scores quantity_scores(Pairs pairs)
+QuantityFrame quantity_frame(Arena *arena, Pairs pairs)
 {
-    Scores scores = scores_missing();
-    const Centre centre = find_centre(pairs);
-    if (centre.count == 0)
-        return scores;
-    double edges[SEGMENTS], sums[SEGMENTS] = {0}, counts[SEGMENTS] = {0}, errors = 0, xx = 0, yy = 0, xy = 0;
-    for (size_t i = 0; i < SEGMENTS; i++)
-        edges[i] = centre.low + (double)i * ((centre.high - centre.low) / SEGMENTS);
+    QuantityFrame frame = find_frame(pairs);
+    uint8_t *segments = NEW_UNSET(arena, uint8_t, pairs.count);
+    for (size_t i = 0; i < pairs.count; i++)
+        segments[i] = (uint8_t)segment_of(pairs.observed[i], frame.edges);
+    frame.segments = segments;
+    return frame;
+}
+
+/* A sum of squares about the mean, from one about a point near it. What rounding leaves of none is 0. */
+static double about_mean(double squares, double sum, double count)
+{
+    const double left = squares - sum * sum / count;
+    return left > 1e-9 * squares ? left : 0;
+}
+
+Scores quantity_scores_in(const QuantityFrame *frame, Pairs pairs)
+{
+    struct {
+        double residuals, count;
+    } segments[SEGMENTS] = {{0}};
+    double errors = 0, xs = 0, ys = 0, xx = 0, yy = 0, xy = 0;
     for (size_t i = 0; i < pairs.count; i++) {
         if (isnan(pairs.predicted[i]))
             continue;
         const double weight = weight_of(pairs, i), residual = pairs.observed[i] - pairs.predicted[i];
-        const double x = pairs.observed[i] - centre.observed, y = pairs.predicted[i] - centre.predicted;
-        const size_t segment = segment_of(pairs.observed[i], edges);
-        sums[segment] += weight * residual;
-        counts[segment] += weight;
+        const double x = pairs.observed[i] - frame->observed, y = pairs.predicted[i] - frame->predicted;
+        const size_t segment =
+            frame->segments ? frame->segments[i] : segment_of(pairs.observed[i], frame->edges);
+        segments[segment].residuals += weight * residual;
+        segments[segment].count += weight;
         errors += weight * residual * residual;
+        xs += weight * x;
+        ys += weight * y;
         xx += weight * x * x;
         yy += weight * y * y;
         xy += weight * x * y;
     }
-    double largest = 0;
-    for (size_t i = 0; i < SEGMENTS; i++)
-        largest = fmax(largest, ratio_or(fabs(sums[i]), counts[i], 0));
-    const bool varies = centre.high > centre.low; /* if not, xx is nothing but rounding */
-    scores.of[METRIC_RMSE] = sqrt(errors / centre.count);
-    scores.of[METRIC_R2] = ratio_or(xy * xy, varies ? xx * yy : 0, NAN);
-    scores.of[METRIC_SKILL] = 100 * (1 - ratio_or(errors, varies ? xx : 0, NAN));
-    scores.of[METRIC_AVG_BIAS] = centre.observed - centre.predicted;
+    double count = 0, residuals = 0, largest = 0;
+    for (size_t i = 0; i < SEGMENTS; i++) {
+        count += segments[i].count;
+        residuals += segments[i].residuals;
+        largest = fmax(largest, ratio_or(fabs(segments[i].residuals), segments[i].count, 0));
+    }
+    Scores scores = scores_missing();
+    if (count == 0)
+        return scores;
+    xx = about_mean(xx, xs, count);
+    xy -= xs * ys / count;
+    scores.of[METRIC_RMSE] = sqrt(errors / count);
+    scores.of[METRIC_R2] = ratio_or(xy * xy, xx * about_mean(yy, ys, count), NAN);
+    scores.of[METRIC_SKILL] = 100 * (1 - ratio_or(errors, xx, NAN));
+    scores.of[METRIC_AVG_BIAS] = residuals / count;
     scores.of[METRIC_MAX_BIAS] = largest;
     return scores;
+}
+
+Scores quantity_scores(Pairs pairs)
+{
+    const QuantityFrame frame = find_frame(pairs);
+    return quantity_scores_in(&frame, pairs);
 }
 
 enum { WINDOWS = 101 };

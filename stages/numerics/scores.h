@@ -66,6 +66,18 @@ Scores confusion_scores(const Matrix *confusion);
 /* As rioja defines them. Pairs without a prediction are left out. */
 Scores quantity_scores(Pairs pairs);
 
+enum { SEGMENTS = 10 }; /* of the gradient, for max_bias */
+
+/* What does not depend on the weights, to score the same pairs under many. */
+typedef struct {
+    double observed, predicted; /* the means */
+    double edges[SEGMENTS];
+    const uint8_t *segments; /* of each pair */
+} QuantityFrame;
+
+QuantityFrame quantity_frame(Arena *arena, Pairs pairs);
+Scores quantity_scores_in(const QuantityFrame *frame, Pairs pairs);
+
 /* Observations are 0 or 1, and `ranking` is sort_present() of the predictions. The threshold is the lowest
  * prediction at or above which calling "present" gives the best TSS; kappa, sensitivity and specificity are
  * at that threshold. */

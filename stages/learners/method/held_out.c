@@ -86,7 +86,8 @@ typedef struct {
     const HeldOut *held;
     size_t part_count;
     const size_t *starts;
-    const Rows *rankings;
+    const Rows *rankings; /* presence */
+    QuantityFrame frame;  /* a quantity, which is always one part */
 } Scorer;
 
 static Pairs pairs_of(const Scorer *scorer, size_t part, const double *weights)
@@ -99,7 +100,9 @@ static Pairs pairs_of(const Scorer *scorer, size_t part, const double *weights)
 static Scorer scorer_of_parts(Arena *arena, const HeldOut *held, const size_t *starts, size_t part_count)
 {
     Rows *rankings = NEW(arena, Rows, part_count);
-    const Scorer scorer = {held, part_count, starts, rankings};
+    Scorer scorer = {.held = held, .part_count = part_count, .starts = starts, .rankings = rankings};
+    if (held->type == TARGET_QUANTITY)
+        scorer.frame = quantity_frame(arena, pairs_of(&scorer, 0, NULL));
     for (size_t i = 0; held->type == TARGET_PRESENCE && i < part_count; i++)
         rankings[i] = sort_present(arena, held->predicted + starts[i], starts[i + 1] - starts[i]);
     return scorer;
@@ -117,7 +120,7 @@ static Scores score_part(Arena *scratch, const Scorer *scorer, size_t part, cons
 {
     const Pairs pairs = pairs_of(scorer, part, weights);
     if (scorer->held->type == TARGET_QUANTITY)
-        return quantity_scores(pairs);
+        return quantity_scores_in(&scorer->frame, pairs);
     if (scorer->held->type == TARGET_PRESENCE)
         return presence_scores(pairs, scorer->rankings[part]);
     const Matrix confusion = confusion_count(scratch, pairs, scorer->held->classes.count);
@@ -125,14 +128,14 @@ static Scores score_part(Arena *scratch, const Scorer *scorer, size_t part, cons
 }
 
 /* `times`, if not NULL, says how often each part counts in the mean. */
-static Scores score_parts(Arena *scratch, const Scorer *scorer, const double *weights, const double *times)
+static Scores score_parts(Arena *scratch, const Scorer *scorer, const double *weights, const uint32_t *times)
 {
     if (scorer->part_count == 1)
         return score_part(scratch, scorer, 0, weights);
     Moments means[METRIC_COUNT] = {{0}};
     for (size_t part = 0; part < scorer->part_count; part++) {
         const Scores one = score_part(scratch, scorer, part, weights);
-        for (size_t again = times ? (size_t)times[part] : 1; again > 0; again--)
+        for (size_t again = times ? times[part] : 1; again > 0; again--)
             for (size_t i = 0; i < METRIC_COUNT; i++)
                 moments_add(&means[i], one.of[i]);
     }
@@ -168,10 +171,11 @@ static bool score_resample(void *context, size_t replicate, Arena *scratch, Erro
     (void)err;
     const Resampling *job = context;
     const size_t count = held_out_count(job->scorer.held);
-    double *times = NEW(scratch, double, job->unit_count), *weights = NEW_UNSET(scratch, double, count);
+    uint32_t *times = NEW(scratch, uint32_t, job->unit_count);
+    double *weights = NEW_UNSET(scratch, double, count);
     Rng rng = rng_derive(job->rng, replicate);
-    for (size_t i = 0; i < job->unit_count; i++)
-        times[rng_below(&rng, job->unit_count)]++;
+    for (size_t i = 0, units = job->unit_count; i < units; i++)
+        times[rng_below(&rng, units)]++;
     for (size_t i = 0; i < count; i++)
         weights[i] = times[job->units[i]];
     const Scores scores = score_parts(scratch, &job->scorer, weights, job->by_fold ? times : NULL);
