@@ -155,7 +155,7 @@ def run(case, peers):
     shape = f"{len(case.train):,} x {len(case.train[0][1])}, {case.trees} trees, {case.features} features a split"
     harness.compare(f"{case.title} ({shape})", ours.wall, seconds, target=4)
     listed = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
-    print(f"  held-out {'accuracy' if classes else 'RMSE'}: {listed}\n  varve's memory: {ours.megabytes:.0f} MB")
+    print(f"  held-out {'accuracy' if classes else 'RMSE'}: {listed}")
 
 
 CASES = {make.__name__: make for make in (africa, smpds_classes, smpds_quantity, smpds_tenfold, dense, dense_tenfold)}

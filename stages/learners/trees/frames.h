@@ -29,6 +29,7 @@ Frames frames_new(Arena *arena, const Ranks *ranks);
  * time. */
 size_t frames_enter(Frames *frames, Rows rows, Rows gone, size_t depth);
 
+/* Whether any sample of the node is off that column's floor. */
 ALWAYS_INLINE bool frames_hold_any(const Frames *frames, size_t column)
 {
     uint64_t any = 0;
@@ -39,7 +40,7 @@ ALWAYS_INLINE bool frames_hold_any(const Frames *frames, size_t column)
 
 enum { FOUND_AT_ONCE = 4 };
 
-/* Returns their count. `found` needs room for FOUND_AT_ONCE more. */
+/* Lists those that are, and returns their count. `found` needs room for FOUND_AT_ONCE more. */
 ALWAYS_INLINE size_t frames_find(const Frames *frames, size_t column, uint32_t *found)
 {
     const uint64_t *flags = frames->current.flags + column, *members = frames->members;

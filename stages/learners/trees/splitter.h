@@ -1,5 +1,6 @@
-/* Finds the best split of a node: draws columns, and hands the samples off each one's floor to lists.h if
- * they are few, or else to bins.h, which leaves only a few. */
+/* Finds the best split of a node. It draws columns, finds the samples off each one's floor (frames.h), and
+ * hands them to lists.h if they are few, or else to bins.h, which leaves only a few. What those find goes to
+ * leader.h; totals.h has the mathematics. */
 #pragma once
 
 #include "stages/learners/trees/bins.h"
