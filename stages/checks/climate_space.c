@@ -199,28 +199,38 @@ static Table scatter(Arena *arena, const char *variable, const char *set, const 
     return table;
 }
 
+/* Each set is a layer of its own, or the crowd of one would hide the next. */
 static void draw_space(const Space *space)
 {
+    static const char *const tables[] = {"region_points", "training_points", "site_point"},
+                             *const sets[] = {"region", "training", "the site today"};
     Arena *arena = space->arena;
     const Variable *x = &space->variables[0];
-    VECTOR(Table) parts = {0};
-    for (const Variable *y = x + 1; y < x + space->count; y++) {
-        if (x->region)
-            PUSH(arena, &parts, scatter(arena, y->name, "region", x->region, y->region, space->region_size));
-        PUSH(arena, &parts, scatter(arena, y->name, "training", x->training, y->training, space->samples));
-        if (!isnan(x->site + y->site))
-            PUSH(arena, &parts, scatter(arena, y->name, "the site today", &x->site, &y->site, 1));
+    const size_t sizes[] = {space->region_size, space->samples, space->settings->site.count > 1};
+    Layer layers[COUNT_OF(sets)];
+    for (size_t set = 0; set < COUNT_OF(sets); set++) {
+        Table *parts = NEW(arena, Table, space->count - 1);
+        for (size_t i = 1; i < space->count; i++) {
+            const double *const xs[] = {x->region, x->training, &x->site}, *const ys[] = {x[i].region,
+                                                                                          x[i].training,
+                                                                                          &x[i].site};
+            parts[i - 1] = scatter(arena, x[i].name, sets[set], xs[set], ys[set], sizes[set]);
+        }
+        const Table table = table_stack(arena, parts, space->count - 1);
+        if (table.rows > 0)
+            stage_table(space->subject->call, tables[set], &table);
+        layers[set] = (Layer){MARK_POINTS, tables[set], .x = "x", .y = "y", .colour = "set"};
     }
-    const Table table = table_stack(arena, parts.items, parts.count);
-    stage_table(space->subject->call, "space", &table);
-    figure_add(space->subject->call,
-               &(Figure){.name = "space",
-                         .title = "The training set in climate space",
-                         .x_label = x->name,
-                         .y_label = space->count == 2 ? x[1].name : "Value",
-                         .facet = space->count == 2 ? NULL : "variable",
-                         .free_y = true,
-                         LAYERS({MARK_POINTS, "space", .x = "x", .y = "y", .colour = "set"})});
+    layers[2].colour = NULL;
+    layers[2].key = sets[2];
+    figure_add(space->subject->call, &(Figure){.name = "space",
+                                               .title = "The training set in climate space",
+                                               .x_label = x->name,
+                                               .y_label = space->count == 2 ? x[1].name : "Value",
+                                               .facet = space->count == 2 ? NULL : "variable",
+                                               .free_y = true,
+                                               .layers = layers,
+                                               .layer_count = COUNT_OF(layers)});
 }
 
 static Verdict judge_gaps(const Space *space)

@@ -21,7 +21,8 @@ typedef struct {
         {"gradient", TABLE_DETAIL, \
          "Each `variable` in 20 equal steps: the step's `middle`, and the `percent` of each `set` " \
          "(training, region, estimates) that lies in it."}, \
-        {"space", TABLE_INTERNAL, NULL}, \
+        {"region_points", TABLE_INTERNAL, NULL}, {"training_points", TABLE_INTERNAL, NULL}, \
+        {"site_point", TABLE_INTERNAL, NULL}, \
     { \
         "site", TABLE_INTERNAL, NULL \
     }

@@ -237,7 +237,7 @@ static void write_tables(const StageCall *call, const Null *nulls, size_t count,
     figure_add(call,
                &(Figure){.name = "significance",
                          .title = "The reconstruction against those of random variables",
-                         .caption = "The bars end at the most that any reconstruction could explain.",
+                         .caption = "The axis ends at the most that any reconstruction could explain.",
                          .x_label = "Share of the fossil variance explained",
                          .y_label = "Random variables",
                          .facet = "kind",
@@ -314,6 +314,9 @@ const StageType significance_stage = {
                         "arranged by rank along a random surface with the target's variogram "
                         "(`significance_spatial`). Go by the second where there is one, because anything "
                         "that is smooth in space can be learnt from assemblages that are too.\n\n"
+                        "In 100 worlds of `simulate` (200 samples, two gradients, WA-PLS, 39 repeats), the "
+                        "spatial test passed 77 true reconstructions and 7 of a variable that the taxa "
+                        "ignore; the plain test passed 94 and 25.\n\n"
                         "The test has little power with few fossil samples, few taxa or little change, or "
                         "where another variable drove most of the change. A pass does not show that the "
                         "values are right, only that their pattern is a main one in the record.",

@@ -351,7 +351,10 @@ void subject_draw(const Subject *subject, const Curve *curves, size_t count, Fig
         layers[2 + i] = figure.layers[i];
     figure.name = "reconstructions";
     figure.y_label = subject->examples->type == TARGET_QUANTITY ? subject->target : "Probability";
-    figure.layers = layers;
-    figure.layer_count += 2;
+    bool banded = false;
+    for (size_t i = 0; i < count; i++)
+        banded |= curves[i].sd != NULL;
+    figure.layers = layers + !banded;
+    figure.layer_count += 1 + (size_t)banded;
     figure_add(subject->call, &figure);
 }

@@ -220,14 +220,14 @@ static void draw_reconstructions(const Experiment *job)
 {
     Arena *arena = job->subject->call->arena;
     Curve *curves = NEW(arena, Curve, 1 + job->gaps);
+    const double step = 100 / (double)(job->gaps + 2);
     curves[0] = (Curve){"none", job->subject->estimates, NULL};
     for (size_t i = 1; i <= job->gaps; i++)
-        curves[i] =
-            (Curve){text_format(arena, "%zu: %.3g to %.3g", i, job->removals[i].from, job->removals[i].to),
-                    job->fits[i].estimates, NULL};
-    subject_draw(
-        job->subject, curves, 1 + job->gaps,
-        (Figure){.title = "The reconstruction with a gap in the training set", .colour_label = "Gap"});
+        curves[i] = (Curve){text_format(arena, "%.3g to %.3g%%", (double)i * step, (double)(i + 1) * step),
+                            job->fits[i].estimates, NULL};
+    subject_draw(job->subject, curves, 1 + job->gaps,
+                 (Figure){.title = "The reconstruction with a gap in the training set",
+                          .colour_label = text_format(arena, "Samples removed, by rank of %s", job->along)});
 }
 
 static Verdict judge_coefficients(const Experiment *job)
@@ -337,6 +337,7 @@ const StageType training_gaps_stage = {
              "samples removed at random. `training_gaps_estimates` is the largest shift of the estimates "
              "beyond that of the random sets, in held-out errors. A method that copies from near neighbours, "
              "such as `mat`, leans on every stretch that the record passes through.\n\n"
+             "A taxon that a gap removes altogether has no coefficient, so only the estimates show its loss. "
              "For gaps that the training set already has, see `training_range`.",
          .params = params,
          .options_size = sizeof(Options)},

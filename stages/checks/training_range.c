@@ -309,6 +309,10 @@ const StageType training_range_stage = {
              "the first two variables |\n\n"
              "Estimates are drawn towards the middle of the gradient, so an end begins at the `tail` of the "
              "observed values or of their held-out estimates, whichever lies further in.\n\n"
+             "In 100 worlds of `simulate` with scattered sites and 100 with clustered ones, some row fired "
+             "for at least 98% of cores one taxon tolerance beyond the range, and at most 1% of those "
+             "inside, with each of `wapls`, `wa`, `mat` and `forest`. The first row alone caught all of "
+             "them, except with the forest (70%), which gives strange samples middling values.\n\n"
              "The check cannot see a climate that is novel in a variable it was not given, nor a sample so "
              "unlike any other that its estimate falls in mid-range: use `analogues` too. To compare whole "
              "training sets, use `training_sets`.",

@@ -71,11 +71,85 @@ TEST(the_forest_of_classify_is_as_accurate_as_the_reference_over_ten_seeds)
     assert_near(mean, 0.855, 0.015);
 }
 
+/* The rows of one of rioja's tables for MTCO and a training set. */
+static Table rioja(Arena *arena, const char *name, const char *set)
+{
+    const Table all =
+        read_csv(arena, shared_path(arena, text_format(arena, "reference/wapls/smpds_wapls_%s.csv", name)));
+    const Table of_set = rows_where(arena, &all, "set", set),
+                rows = rows_where(arena, &of_set, "variable", "MTCO");
+    return table_find(&rows, "record") ? rows_where(arena, &rows, "record", "ioannina_i") : rows;
+}
+
+static Table result(const Project *project, const char *name, const char *set)
+{
+    const Table all =
+        read_csv(project->arena, project_path(project, text_format(project->arena, "out/%s.csv", name)));
+    return rows_where(project->arena, &all, "training", set);
+}
+
+static void assert_scores_of_rioja(const Project *project, const char *set, size_t components)
+{
+    Arena *arena = project->arena;
+    static const char *const names[] = {"components", "rmse", "r2", "skill", "avg_bias", "max_bias"};
+    const Table ours = result(project, "scores/metrics", set), performance = rioja(arena, "performance", set),
+                theirs = rows_where(arena, &performance, "kind", "loo"), tests = rioja(arena, "ttest", set);
+    assert_true(ours.rows == 5 && theirs.rows == 5 && tests.rows == 5);
+    for (size_t row = 0; row < ours.rows; row++) {
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            assert_near(numbers_of(&ours, names[i])[row], numbers_of(&theirs, names[i])[row], 1e-8);
+        const double normal = numbers_of(&tests, "p_normal")[row];
+        assert_near(numbers_of(&ours, "p_normal")[row] / normal, 1, 1e-8);
+        /* Three standard errors of the difference between two sets of 999 draws. */
+        const double drawn = numbers_of(&tests, "p_999")[row];
+        assert_near(numbers_of(&ours, "p_value")[row], drawn, 3 * sqrt(2 * drawn * (1 - drawn) / 999));
+        assert_string_equal(text_at(arena, &ours, "selected", row), row + 1 == components ? "true" : "false");
+    }
+}
+
+/* Two SDs from 1,000 replicates each differ by 3.2% in standard error, and those of one core do so together.
+ */
+static void assert_reconstruction_of_rioja(const Project *project, const char *set, size_t components)
+{
+    Arena *arena = project->arena;
+    const Table ours = result(project, "winters/predictions", set),
+                theirs = rioja(arena, "reconstruction", set),
+                spread = rioja(arena, "bootstrap_reconstruction", set);
+    assert_true(ours.rows == 109 && theirs.rows == 109 && spread.rows == 109);
+    const double *estimates = numbers_of(&theirs, text_format(arena, "comp%zu", components)),
+                 *sd = numbers_of(&spread, text_format(arena, "sd_comp%zu", components));
+    double mean_ratio = 0;
+    for (size_t row = 0; row < ours.rows; row++) {
+        assert_string_equal(text_at(arena, &ours, "sample", row), text_at(arena, &theirs, "sample", row));
+        assert_near(numbers_of(&ours, "estimate")[row], estimates[row], 1e-8);
+        assert_near(numbers_of(&ours, "sd")[row] / sd[row], 1, 4 * 0.032);
+        mean_ratio += numbers_of(&ours, "sd")[row] / sd[row] / (double)ours.rows;
+    }
+    print_message("%s: bootstrap SDs are %.3f times rioja's\n", set, mean_ratio);
+    assert_near(mean_ratio, 1, 2 * 0.032);
+}
+
+TEST(reconstruct_gives_the_scores_and_reconstructions_of_rioja)
+{
+    static const char *const sets[] = {"full", "EMPD", "EMB"};
+    static const size_t components[] = {4, 3, 2}; /* the last whose p_normal is under 0.05 */
+    const Project project = {arena, scratch_folder(arena)};
+    assert_runs(&project, shared_path(arena, "recipes/reconstruct.yaml"), "21 ran, 0 cached, 0 failed\n");
+    for (size_t i = 0; i < COUNT_OF(sets); i++) {
+        assert_scores_of_rioja(&project, sets[i], components[i]);
+        assert_reconstruction_of_rioja(&project, sets[i], components[i]);
+        const Table verdict = result(&project, "coverage/verdict", sets[i]);
+        assert_string_equal(text_at(arena, &verdict, "check", 0), "training_range");
+        assert_string_equal(text_at(arena, &verdict, "status", 0), "pass");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(classify_gives_the_reference_predictions),
         CASE(the_forest_of_classify_is_as_accurate_as_the_reference_over_ten_seeds),
+        CASE(reconstruct_gives_the_scores_and_reconstructions_of_rioja),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
