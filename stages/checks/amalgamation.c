@@ -328,16 +328,17 @@ static bool compare(const StageCall *call, const OpenModel *open, const Apart *a
     const char *target = open->model->formula.target;
     figure_add(
         call,
-        &(Figure){.name = "merged",
-                  .title = "Merged taxa against their parts",
-                  .caption =
-                      "A point for each merged taxon. Below the line, merging steadies its coefficient.",
-                  .x_label = text_format(arena, "Coefficient SD of the parts (%s)", target),
-                  .y_label = text_format(arena, "Coefficient SD when merged (%s)", target),
-                  .log_x = true,
-                  .log_y = true,
-                  .diagonal = true,
-                  LAYERS({MARK_POINTS, "merged", .x = "parts_sd", .y = "sd"})});
+        &(Figure){
+            .name = "merged",
+            .title = "Merged taxa against their parts",
+            .caption =
+                "A point for each merged taxon. Below the line, its coefficient is steadier than theirs.",
+            .x_label = text_format(arena, "Coefficient SD of the parts (%s)", target),
+            .y_label = text_format(arena, "Coefficient SD when merged (%s)", target),
+            .log_x = true,
+            .log_y = true,
+            .diagonal = true,
+            LAYERS({MARK_POINTS, "merged", .x = "parts_sd", .y = "sd"})});
     return true;
 }
 

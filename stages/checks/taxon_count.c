@@ -27,9 +27,9 @@ static const Param params[] = {
     {PARAM_INT(Options, repeats), .fallback = "100", .min = LEAST_RUNS, .max = 1e4,
      .help = "The subsets drawn for each number."},
     {PARAM_REAL(Options, significance), .fallback = "0.05", .min = 0, .max = 1,
-     .help =
-         "Keep only runs whose last step, such as a component, improves the held-out errors at this level "
-         "of van der Voet's test; a learner without steps must beat the mean. 1 keeps every run."},
+     .help = "Keep only runs whose last step, such as a component, improves the held-out errors at this "
+             "level of van der Voet's test. If the model has no steps, or fails that test itself, they must "
+             "beat the mean. 1 keeps every run."},
     {PARAM_REAL(Options, warn_above), .fallback = "0.5", .min = 0, .max = INFINITY,
      .help = "Warn if the spread at four fifths of the taxa is more than this many held-out errors. An "
              "independent error of half the size adds a ninth to the one that is quoted."},
@@ -294,9 +294,16 @@ static bool run(const StageCall *call, Error *err)
         !subject_set_folds(&subject, opt->split, UNSET_CHOICE, err) ||
         !one_step_fewer(&subject, &simpler, err))
         return false;
-    const SubsetFit whole = subject_fit(call->arena, &subject, (Subset){0}, subject.method.rng);
+    const SubsetFit whole =
+        subject_fit(call->arena, &subject, (Subset){.rival = simpler}, subject.method.rng);
     if (whole.failure)
         return fail(err, "%s", whole.failure);
+    if (simpler && chance_of_gain(call->arena, &whole.held, &whole.rival_held) > opt->significance) {
+        note(call->notes,
+             "Even with all taxa, one fewer of '%s' does about as well, so runs need only beat the mean.",
+             learner_of(simpler)->steps_setting);
+        simpler = NULL;
+    }
 
     Outcome *outcomes = NEW(call->arena, Outcome, counts.count);
     Outcomes measured = {0};

@@ -67,17 +67,17 @@ TEST(a_subset_of_all_taxa_is_the_model)
 TEST(only_significant_runs_are_kept)
 {
     static const char check[] =
-        "  check: {uses: taxon_count, model: fit, data: core, repeats: 10, counts: [32]}";
-    const char *const learners[] = {"{type: wapls, components: 2}", "{type: wapls, components: 12}",
-                                    "{type: wa}"};
-    const size_t least[] = {10, 0, 10}, most[] = {10, 2, 10}; /* a needless step passes by chance at times */
-    for (size_t i = 0; i < COUNT_OF(learners); i++) {
-        const Project project =
-            simulated(arena, "taxa: 40", "modern",
-                      text_format(arena, "target: gradient1, learner: %s", learners[i]), check);
-        const Table counts = project_show(&project, "check", "counts");
-        assert_in_range(lround(numbers_of(&counts, "runs")[0]), least[i], most[i]);
-    }
+        "  check: {uses: taxon_count, model: fit, data: core, repeats: 10, counts: [2]}";
+    const Project stepped = simulated(arena, "taxa: 40", "modern", WAPLS, check);
+    const Table counts = project_show(&stepped, "check", "counts");
+    assert_near(number_where(arena, &counts, "taxa", "2", "runs"), 0, 0); /* two taxa hold one component */
+    assert_near(number_where(arena, &counts, "taxa", "32", "runs"), 10, 0);
+
+    const Project needless =
+        simulated(arena, "taxa: 40", "modern", "target: gradient1, learner: {type: mat, k: 20}", check);
+    assert_contains(project_notes(&needless, "check"), "need only beat the mean");
+    assert_contains(verdict(&needless, "message"), "With a random 32 of the 40 taxa");
+
     const Project blind =
         simulated(arena, "signal: 0, local: 1", "modern", "target: gradient1, learner: {type: wa}", check);
     assert_string_equal(verdict(&blind, "status"), "skipped");
