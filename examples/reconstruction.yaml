@@ -1,0 +1,53 @@
+# How did the climate change down a core, and can the reconstruction be trusted?
+# The pollen is simulated, so this runs offline. To use your own, replace `modern` and `core` by `ingest` stages.
+varve: 1
+title: Climate from simulated pollen
+seed: 1
+
+stages:
+  modern:
+    uses: simulate
+    taxa: 60
+  core:
+    uses: simulate
+    taxa: 60
+    part: core
+  pollen_diagram:
+    uses: diagram
+    data: core
+  fit:
+    uses: train
+    data: modern
+    target: gradient1
+    learner: {type: wapls, components: auto}
+  leave_one_out:
+    uses: split
+    data: modern
+    method: loo
+  scores:
+    uses: evaluate
+    model: fit
+    split: leave_one_out
+  history:
+    uses: predict
+    model: fit
+    data: core
+    bootstrap: 1000
+  coverage:
+    uses: training_range
+    model: fit
+    data: core
+  analogues:
+    uses: analogues
+    model: fit
+    data: core
+  without_commonest_taxon:
+    uses: taxon_exclusion
+    model: fit
+    data: core
+  against_random_variables:
+    uses: significance
+    model: fit
+    data: core
+  report:
+    uses: report
