@@ -31,16 +31,29 @@ static double most_categories(const Plot *plot, Dimension dimension)
     return most;
 }
 
+static bool is_series(const Plot *plot)
+{
+    for (size_t i = 0; plot->aspect == 0 && i < plot->traces.count; i++)
+        if (plot->traces.items[i].mark == MARK_BAND ||
+            (plot->traces.items[i].mark == MARK_LINE && plot->panels.items[0].rows[i].count > 60))
+            return true;
+    return false;
+}
+
 static size_t choose_columns(const Plot *plot, const Grid *grid)
 {
-    const size_t count = plot->panels.count, facets = plot->facet_count;
+    const size_t count = plot->panels.count;
+    size_t facets = 1;
+    while (facets < count &&
+           text_equal(plot->panels.items[facets].task_name, plot->panels.items[0].task_name))
+        facets++;
     const bool rows_of_names = plot->panels.items[0].scale[Y]->categorical;
     const double narrowest =
         fmax(rows_of_names ? 110 : 150, most_categories(plot, X) * (rows_of_names ? 24 : 16));
     size_t columns = count == 4 && !rows_of_names ? 2 : count <= 4 ? count : count <= 9 ? 3 : 4;
     if (facets > 1 && facets <= 4 && count > facets)
         columns = facets;
-    if (plot->stacked || (facets == 1 && count <= 4 && plot_has(plot, MARK_BAND) && !rows_of_names))
+    if (plot->stacked || (facets == 1 && count <= 4 && !rows_of_names && is_series(plot)))
         columns = count <= 4 ? 1 : 2; /* series read best long */
     while (columns > 1 && width_for(grid, columns) < narrowest)
         columns--;

@@ -1,7 +1,7 @@
 /* Binds a figure's layers to their tables, and deals the rows to panels. */
 #include "stages/figures/plot.h"
 
-enum { MOST_PANELS = 24, MOST_STRIPS = 60, MOST_ROWS_OF_STRIPS = 4, MOST_OVERLAID = 8 };
+enum { MOST_PANELS = 24, MOST_FACETS = 96, MOST_STRIPS = 60, MOST_ROWS_OF_STRIPS = 4, MOST_OVERLAID = 8 };
 
 size_t levels_add(Arena *arena, Levels *levels, const char *name)
 {
@@ -168,6 +168,14 @@ static bool orient(Trace *trace)
     }
 }
 
+static bool has_values(const Plot *plot, const Trace *trace)
+{
+    for (size_t row = 0; row < trace->rows; row++)
+        if (row_is_drawable(plot, trace, row))
+            return true;
+    return false;
+}
+
 static void bind_layer(Plot *plot, const Layer *layer, const Table *table, Sweep sweep)
 {
     Arena *arena = plot->arena;
@@ -190,10 +198,10 @@ static void bind_layer(Plot *plot, const Layer *layer, const Table *table, Sweep
     if (as_rows ? !trace.at[Y] && layer->mark != MARK_RULE : sweep.split < sweep.axes.count)
         *(as_rows ? &trace.at[Y] : &trace.colour) =
             task_column(arena, table, sweep.axes, sweep.split, sweep.axes.count, false);
-    if (orient(&trace))
-        PUSH(arena, &plot->traces, trace);
-    else
+    if (!orient(&trace))
         plot_remark(plot, "The table '%s' lacks the columns that a part of this figure needs.", layer->table);
+    else if (trace.mark == MARK_POINTS || has_values(plot, &trace)) /* missing points are counted later */
+        PUSH(arena, &plot->traces, trace);
 }
 
 /* A length cannot be measured along an axis on which another layer puts names. */
@@ -269,18 +277,13 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+/* One for each task and facet that could be shown, though tasks need not all have the same facets. */
 static void make_panels(Plot *plot, const Levels *tasks, const Levels *facets)
 {
     const bool strips = plot->figure->strips;
-    const size_t all_facets = facets->names.count ? facets->names.count : 1;
-    plot->facet_count = least(all_facets, strips ? MOST_STRIPS : MOST_PANELS);
-    const size_t task_count =
-        least(tasks->names.count, strips ? MOST_ROWS_OF_STRIPS : MOST_PANELS / plot->facet_count);
-    if (plot->facet_count < all_facets)
-        plot_remark(plot, "Only the first %zu of %zu panels are drawn.", plot->facet_count, all_facets);
-    if (task_count < tasks->names.count)
-        plot_remark(plot, "Only the first %zu of the sweep's %zu combinations are drawn.", task_count,
-                    tasks->names.count);
+    plot->facet_count =
+        facets->names.count ? least(facets->names.count, strips ? MOST_STRIPS : MOST_FACETS) : 1;
+    const size_t task_count = least(tasks->names.count, strips ? MOST_ROWS_OF_STRIPS : MOST_PANELS);
     for (size_t task = 0; task < task_count; task++)
         for (size_t facet = 0; facet < plot->facet_count; facet++)
             PUSH(plot->arena, &plot->panels,
@@ -288,6 +291,31 @@ static void make_panels(Plot *plot, const Levels *tasks, const Levels *facets)
                          .facet_name = facets->names.count ? facets->names.items[facet] : "",
                          .facet = facet,
                          .rows = NEW(plot->arena, RowList, plot->traces.count)});
+}
+
+/* Drops the empty panels, and then any that are too many: whole tasks, unless the first alone is too many. */
+static void keep_panels(Plot *plot, size_t all_tasks, size_t all_facets)
+{
+    Panel *panels = plot->panels.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < plot->panels.count; i++)
+        if (!panel_is_empty(plot, &panels[i]))
+            panels[kept++] = panels[i];
+    size_t facets = plot->facet_count, tasks = 0;
+    if (kept > MOST_PANELS && !plot->figure->strips) {
+        kept = MOST_PANELS;
+        while (kept > 0 && panels[kept - 1].task_name == panels[MOST_PANELS].task_name)
+            kept--;
+        if (kept == 0)
+            kept = facets = MOST_PANELS;
+    }
+    plot->panels.count = kept;
+    for (size_t i = 0; i < kept; i++)
+        tasks += i == 0 || panels[i].task_name != panels[i - 1].task_name;
+    if (facets < all_facets)
+        plot_remark(plot, "Only the first %zu of %zu panels are drawn.", least(facets, kept), all_facets);
+    if (tasks < all_tasks)
+        plot_remark(plot, "Only the first %zu of the sweep's %zu combinations are drawn.", tasks, all_tasks);
 }
 
 bool plot_bind(Plot *plot, const Products *tables, Names axes)
@@ -308,10 +336,6 @@ bool plot_bind(Plot *plot, const Products *tables, Names axes)
     make_panels(plot, &tasks, &facets);
     for (size_t i = 0; i < plot->traces.count; i++)
         deal_rows(plot, i, &tasks, &facets);
-    size_t kept = 0;
-    for (size_t i = 0; i < plot->panels.count; i++)
-        if (!panel_is_empty(plot, &plot->panels.items[i]))
-            plot->panels.items[kept++] = plot->panels.items[i];
-    plot->panels.count = kept;
-    return kept > 0;
+    keep_panels(plot, tasks.names.count, facets.names.count);
+    return plot->panels.count > 0;
 }

@@ -24,6 +24,17 @@ static void train_row(Plot *plot, const Trace *trace, size_t row)
     }
 }
 
+static void train_trace(Plot *plot, size_t index)
+{
+    const Trace *trace = &plot->traces.items[index];
+    for (size_t p = 0; trace->colour && p < plot->panels.count; p++) {
+        const RowList *rows = &plot->panels.items[p].rows[index];
+        for (size_t k = 0; k < rows->count; k++)
+            if (row_is_drawable(plot, trace, rows->items[k]))
+                train_row(plot, trace, rows->items[k]);
+    }
+}
+
 static void finish_ramp(Plot *plot)
 {
     Shades *shades = &plot->shades;
@@ -66,13 +77,13 @@ void shades_train(Plot *plot)
             trace->colour = column_as_text(plot->arena, trace->colour, trace->rows);
         if (trace->key && keys_are_classes(plot))
             levels_add(plot->arena, &shades->classes, trace->key);
-        for (size_t p = 0; trace->colour && p < plot->panels.count; p++) {
-            const RowList *rows = &plot->panels.items[p].rows[i];
-            for (size_t k = 0; k < rows->count; k++)
-                if (row_is_drawable(plot, trace, rows->items[k]))
-                    train_row(plot, trace, rows->items[k]);
-        }
+        if (trace->mark != MARK_BAND)
+            train_trace(plot, i);
     }
+    /* Last, because some lines may have no band, and it is the lines whose order the legend should keep. */
+    for (size_t i = 0; i < plot->traces.count; i++)
+        if (plot->traces.items[i].mark == MARK_BAND)
+            train_trace(plot, i);
     sort_scattered_classes(plot);
     if (shades->low <= shades->high)
         finish_ramp(plot);

@@ -162,6 +162,21 @@ TEST(a_sweep_is_overlaid_while_it_can_be_and_says_when_it_is_cut)
     assert_contains(svg_of(arena, &canvas), "first 60 of 1000 rows");
 }
 
+TEST(only_panels_with_something_in_them_count_towards_the_limit)
+{
+    Figure figure = scatter;
+    figure.facet = "q";
+    const Names axis = {WORDS("p"), 1};
+    Canvas canvas = render_csv(arena, &figure, sweep_csv(arena, 5, 7), axis);
+    assert_contains(svg_of(arena, &canvas), "first 3 of the sweep's 5 combinations");
+    canvas = render_csv(arena, &figure, sweep_csv(arena, 1, 30), axis);
+    assert_contains(svg_of(arena, &canvas), "first 24 of 30 panels");
+    figure.facet = "x"; /* each task has its own */
+    canvas = render_csv(arena, &figure, sweep_csv(arena, 6, 3), axis);
+    assert_non_null(find_label(&canvas, "17 · p: p5"));
+    assert_lacks(svg_of(arena, &canvas), "Only");
+}
+
 TEST(a_crowd_stays_light_and_keeps_its_outlier)
 {
     Rng rng = rng_seeded(2);
@@ -287,6 +302,7 @@ int main(void)
         CASE(a_confusion_matrix_has_its_classes_in_one_order),
         CASE(degenerate_data_is_drawn_or_declined),
         CASE(a_sweep_is_overlaid_while_it_can_be_and_says_when_it_is_cut),
+        CASE(only_panels_with_something_in_them_count_towards_the_limit),
         CASE(a_crowd_stays_light_and_keeps_its_outlier),
         CASE(random_figures_have_no_overlapping_or_clipped_labels),
     };
