@@ -23,7 +23,7 @@ LIBS := -lyaml -lcsv -lpcre2-8 -lcrypto -ljansson -lutf8proc -lm
 
 SOURCES := $(sort $(shell find engine stages -name '*.c'))
 EXAMPLES := $(sort $(wildcard examples/*.yaml))
-PRODUCT_FILES := $(sort $(shell find engine stages -type f)) $(EXAMPLES)
+PRODUCT_FILES := $(sort $(shell find engine stages -type f))
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out stages/main.c,$(SOURCES))) $(BUILD)/identity.o $(BUILD)/examples.o
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*.c tests/program/*.c)))

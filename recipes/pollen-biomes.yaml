@@ -10,6 +10,10 @@ seed: 42
 params:
   min_peak: 3
   draws: 50
+  paper: Sobol & Finkelstein (2018)
+  solver: >-
+    With the published settings scikit-learn 1.9 also gives our figure, not the paper's, which probably came from a
+    solver that stopped elsewhere.
 
 sweep:
   # For each classifier, the settings that the paper arrived at and the ranges that its script searched.
@@ -192,3 +196,61 @@ stages:
 
   report:
     uses: report
+
+expect:
+  # On the paper's test samples. Without randomness, the tolerance is the paper's rounding.
+  - {stage: published_scores, row: {learner: lda}, column: accuracy, value: 0.77, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: lda}, column: precision, value: 0.80, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: lda}, column: f1, value: 0.79, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: lda}, column: kappa, value: 0.69, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: bayes}, column: accuracy, value: 0.78, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: bayes}, column: precision, value: 0.81, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: bayes}, column: f1, value: 0.78, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: bayes}, column: kappa, value: 0.71, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: knn}, column: accuracy, value: 0.79, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: knn}, column: precision, value: 0.80, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: knn}, column: f1, value: 0.79, tolerance: 0.005, source: $paper}
+  - {stage: published_scores, row: {learner: knn}, column: kappa, value: 0.71, tolerance: 0.005, source: $paper}
+  # With randomness, the paper's figure and ours are two draws. The tolerance is that rounding plus two standard
+  # deviations of their difference: 2.83 times the SD over seeds 1 to 20 (in accuracy 0.054, 0.013 and 0.002).
+  - {stage: published_scores, row: {learner: tree}, column: accuracy, value: 0.76, tolerance: 0.157, source: $paper}
+  - {stage: published_scores, row: {learner: tree}, column: precision, value: 0.77, tolerance: 0.137, source: $paper}
+  - {stage: published_scores, row: {learner: tree}, column: f1, value: 0.75, tolerance: 0.15, source: $paper}
+  - {stage: published_scores, row: {learner: tree}, column: kappa, value: 0.66, tolerance: 0.207, source: $paper}
+  - {stage: published_scores, row: {learner: forest}, column: accuracy, value: 0.86, tolerance: 0.04, source: $paper}
+  - {stage: published_scores, row: {learner: forest}, column: precision, value: 0.85, tolerance: 0.038, source: $paper}
+  - {stage: published_scores, row: {learner: forest}, column: f1, value: 0.85, tolerance: 0.039, source: $paper}
+  - {stage: published_scores, row: {learner: forest}, column: kappa, value: 0.80, tolerance: 0.054, source: $paper}
+  - {stage: published_scores, row: {learner: mlp}, column: accuracy, value: 0.77, tolerance: 0.011, source: $paper}
+  - {stage: published_scores, row: {learner: mlp}, column: precision, value: 0.75, tolerance: 0.011, source: $paper}
+  - {stage: published_scores, row: {learner: mlp}, column: f1, value: 0.76, tolerance: 0.011, source: $paper}
+  - {stage: published_scores, row: {learner: mlp}, column: kappa, value: 0.67, tolerance: 0.013, source: $paper}
+  # These two have no randomness, and are two test samples better than in the paper.
+  - {stage: published_scores, row: {learner: logistic}, column: accuracy, value: 0.82, tolerance: 0.001,
+     differs: $solver, ours: 0.838, source: $paper}
+  - {stage: published_scores, row: {learner: logistic}, column: precision, value: 0.82, tolerance: 0.001,
+     differs: $solver, ours: 0.831, source: $paper}
+  - {stage: published_scores, row: {learner: logistic}, column: f1, value: 0.81, tolerance: 0.001,
+     differs: $solver, ours: 0.831, source: $paper}
+  - {stage: published_scores, row: {learner: logistic}, column: kappa, value: 0.74, tolerance: 0.001,
+     differs: $solver, ours: 0.770, source: $paper}
+  - {stage: published_scores, row: {learner: svm}, column: accuracy, value: 0.77, tolerance: 0.001,
+     differs: $solver, ours: 0.784, source: $paper}
+  - {stage: published_scores, row: {learner: svm}, column: precision, value: 0.79, tolerance: 0.001,
+     differs: $solver, ours: 0.806, source: $paper}
+  - {stage: published_scores, row: {learner: svm}, column: f1, value: 0.75, tolerance: 0.001,
+     differs: $solver, ours: 0.790, source: $paper}
+  - {stage: published_scores, row: {learner: svm}, column: kappa, value: 0.67, tolerance: 0.001,
+     differs: $solver, ours: 0.704, source: $paper}
+  # With another test tenth and another search. Over seeds 1 to 20 the SD of accuracy is 0.040, pooled over the
+  # learners, so by the same rule the tolerance is 0.118. That width is the finding: 111 samples say little.
+  - {stage: scores, row: {learner: lda}, column: accuracy, value: 0.77, tolerance: 0.118, source: $paper}
+  - {stage: scores, row: {learner: logistic}, column: accuracy, value: 0.82, tolerance: 0.118, source: $paper}
+  - {stage: scores, row: {learner: bayes}, column: accuracy, value: 0.78, tolerance: 0.118, source: $paper}
+  - {stage: scores, row: {learner: knn}, column: accuracy, value: 0.79, tolerance: 0.118, source: $paper}
+  - {stage: scores, row: {learner: tree}, column: accuracy, value: 0.76, tolerance: 0.118, source: $paper}
+  - {stage: scores, row: {learner: forest}, column: accuracy, value: 0.86, tolerance: 0.118, source: $paper}
+  - {stage: scores, row: {learner: svm}, column: accuracy, value: 0.77, tolerance: 0.118, source: $paper}
+  - {stage: scores, row: {learner: mlp}, column: accuracy, value: 0.77, tolerance: 0.118, source: $paper}
+  - {stage: jolly, column: accuracy, value: 0.71, tolerance: 0.005, source: $paper}
+  - {stage: jolly, column: kappa, value: 0.63, tolerance: 0.005, source: $paper}

@@ -4,6 +4,7 @@
 #include "engine/base/file.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static Table show(const Project *project, const char *recipe, const char *stage, const char *table,
                   const char *option)
@@ -144,12 +145,27 @@ TEST(reconstruct_gives_the_scores_and_reconstructions_of_rioja)
     }
 }
 
+TEST(the_pollen_to_biomes_replication_meets_its_expectations)
+{
+#ifdef __SANITIZE_ADDRESS__
+    print_message("skipped: 3,500 fits take minutes under the sanitizers\n");
+    skip();
+#endif
+    setenv("VARVE_DATA", shared_path(arena, "data/africa"), 1);
+    const Project project = project_new(arena, read_text_file(arena, "recipes/pollen-biomes.yaml"));
+    const Outcome outcome = project_run(&project);
+    assert_contains(outcome.err, "expectation held: scores accuracy (learner=forest)");
+    assert_contains(outcome.err, "expectation known to differ: published_scores kappa (learner=svm)");
+    assert_int_equal(project_show(&project, "search", "trials").rows, 1 + 7 * 50);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(classify_gives_the_reference_predictions),
         CASE(the_forest_of_classify_is_as_accurate_as_the_reference_over_ten_seeds),
         CASE(reconstruct_gives_the_scores_and_reconstructions_of_rioja),
+        CASE(the_pollen_to_biomes_replication_meets_its_expectations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
