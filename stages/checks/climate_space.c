@@ -186,7 +186,9 @@ static void draw_gradients(const Space *space)
 static Table scatter(Arena *arena, const char *variable, const char *set, const double *x, const double *y,
                      size_t count)
 {
-    Table table = {.rows = !x || !y ? 0 : count < MOST_DRAWN ? count : MOST_DRAWN};
+    if (!x || !y)
+        return (Table){0};
+    Table table = {.rows = count < MOST_DRAWN ? count : MOST_DRAWN};
     const char **names = table_add_texts(arena, &table, "variable"),
                **sets = table_add_texts(arena, &table, "set");
     double *xs = table_add_numbers(arena, &table, "x"), *ys = table_add_numbers(arena, &table, "y");
