@@ -4,6 +4,9 @@
 #include "stages/numerics/sort.h"
 #include "stages/numerics/summary.h"
 
+/* Enough for any percentile, and it keeps the time linear in the size of the training set. */
+enum { MOST_MEASURED = 10000 };
+
 typedef struct {
     Input model, data;
     double percentile;
@@ -58,11 +61,18 @@ static Sorted training_distances(const StageCall *call, DistanceMetric metric, c
 {
     static const double percentiles[] = {25, 50, 75, 90, 95, 99, 100};
     Arena *arena = call->arena;
-    const Neighbour *nearest = nearest_analogues(arena, metric, training, NULL);
-    double *distances = NEW(arena, double, training->rows);
-    for (size_t i = 0; i < training->rows; i++)
+    const size_t count = training->rows < MOST_MEASURED ? training->rows : MOST_MEASURED;
+    uint32_t *rows = NEW(arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)(i * training->rows / count);
+    const Neighbour *nearest = nearest_others(arena, metric, training, (Rows){rows, count});
+    double *distances = NEW(arena, double, count);
+    for (size_t i = 0; i < count; i++)
         distances[i] = nearest[i].distance;
-    const Sorted sorted = sorted_values(arena, distances, training->rows, 1);
+    const Sorted sorted = sorted_values(arena, distances, count, 1);
+    if (count < training->rows)
+        note(call->notes, "The percentiles come from %zu of the %zu training samples, evenly spaced.", count,
+             training->rows);
     Table table = {.rows = COUNT_OF(percentiles)};
     table_add(arena, &table, (Column){.name = "percentile", .numbers = percentiles});
     double *column = table_add_numbers(arena, &table, "distance");

@@ -96,18 +96,30 @@ DistanceMetric analogue_metric(const Variant *learner, Units units)
     return rule_of(learner_of(learner) == &mat_learner ? learner->options : &usual, units).metric;
 }
 
-const Neighbour *nearest_analogues(Arena *arena, DistanceMetric metric, const Matrix *training,
-                                   const Queries *queries)
+/* `own`, if not NULL, holds the training row that each query is, and so must pass over. */
+static const Neighbour *find_nearest(Arena *arena, DistanceMetric metric, const Matrix *training,
+                                     const Queries *queries, const uint32_t *own)
 {
     Arena *scratch = arena_create();
-    const NeighbourSearch search = queries ? (NeighbourSearch){queries->x, queries->unknown, 1, NULL}
-                                           : (NeighbourSearch){.x = *training, .k = 2};
+    const NeighbourSearch search = {queries->x, queries->unknown, own ? 2 : 1, NULL};
     const Neighbours *lists = neighbours_find(scratch, neighbours_index(scratch, training, metric), &search);
     Neighbour *nearest = NEW(arena, Neighbour, search.x.rows);
     for (size_t i = 0; i < search.x.rows; i++) {
-        const size_t at = !queries && lists[i].count > 0 && lists[i].items[0].row == i;
+        const size_t at = own && lists[i].count > 0 && lists[i].items[0].row == own[i];
         nearest[i] = at < lists[i].count ? lists[i].items[at] : (Neighbour){.distance = NAN};
     }
     arena_destroy(scratch);
     return nearest;
+}
+
+const Neighbour *nearest_analogues(Arena *arena, DistanceMetric metric, const Matrix *training,
+                                   const Queries *queries)
+{
+    return find_nearest(arena, metric, training, queries, NULL);
+}
+
+const Neighbour *nearest_others(Arena *arena, DistanceMetric metric, const Matrix *training, Rows rows)
+{
+    const Queries queries = {.x = matrix_take_rows(arena, training, rows.items, rows.count)};
+    return find_nearest(arena, metric, training, &queries, rows.items);
 }

@@ -112,7 +112,8 @@ TEST(swap_matches_rioja)
     }
     const Variant mat = learner_from(arena, "{type: mat}");
     const DistanceMetric metric = analogue_metric(&mat, swap.units);
-    assert_analogues(arena, nearest_analogues(arena, metric, &swap.x, NULL), &modern, &left_out);
+    assert_analogues(arena, nearest_others(arena, metric, &swap.x, rows_all(arena, swap.x.rows)), &modern,
+                     &left_out);
     assert_analogues(arena, nearest_analogues(arena, metric, &swap.x, &fossils), &modern, &reconstruction);
 }
 
