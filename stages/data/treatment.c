@@ -12,6 +12,7 @@ struct TreatmentStep {
     Names kept, dropped; /* keep */
     Units units;         /* convert: the new units; merge: those at the time */
     bool resum;          /* convert */
+    bool outside_sum;    /* merge of shares: no excluded taxon was a part of their whole */
 };
 
 static Treatment followed_by(Arena *arena, Treatment treatment, TreatmentStep step)
@@ -125,12 +126,9 @@ static void add_up(Arena *arena, const Dataset *data, const size_t *columns, boo
     out->counted = counted;
 }
 
-static bool merge(Arena *arena, const Dataset *data, TreatmentStep step, Notes *notes, Dataset *out,
-                  Names *targets, Error *err)
+/* `names` has each taxon's new name, or NULL. */
+static Dataset merge(Arena *arena, const Dataset *data, TreatmentStep step, const char *const *names)
 {
-    const char **names = NEW(arena, const char *, data->taxa.count);
-    if (!find_targets(arena, &step.scheme, data->taxa, notes, names, err))
-        return false;
     Index *index = index_create(arena, data->taxa.count);
     NameVector taxa = {0};
     size_t *columns = NEW(arena, size_t, data->taxa.count);
@@ -141,19 +139,40 @@ static bool merge(Arena *arena, const Dataset *data, TreatmentStep step, Notes *
     }
     Dataset merged = *data;
     merged.taxa = NAMES_OF(taxa);
-    add_up(arena, data, columns, step.units == UNITS_COUNTS, &merged);
+    add_up(arena, data, columns, step.units == UNITS_COUNTS || step.outside_sum, &merged);
     merged.treatment = followed_by(arena, data->treatment, step);
-    if (targets)
-        *targets = (Names){names, data->taxa.count};
-    *out = merged;
-    return true;
+    return merged;
+}
+
+/* Whether the shares make up their whole at least as well without the excluded taxa as with them. */
+static bool excluded_are_outside_sum(const Dataset *data, const char *const *names)
+{
+    double surplus = 0;
+    for (size_t row = 0; row < data->values.rows; row++) {
+        double excluded = 0;
+        for (size_t i = 0; i < data->taxa.count; i++)
+            excluded += names[i] ? 0 : matrix_row(&data->values, row)[i];
+        if (excluded > 0)
+            surplus += matrix_row_sum(&data->values, row) - excluded / 2 - data->sums[row];
+    }
+    return surplus >= 0;
 }
 
 bool dataset_merge(Arena *arena, const Dataset *data, const MergeScheme *scheme, Notes *notes, Dataset *out,
                    Names *targets, Error *err)
 {
-    const TreatmentStep step = {.type = STEP_MERGE, .scheme = *scheme, .units = data->units};
-    return merge(arena, data, step, notes, out, targets, err);
+    const char **names = NEW(arena, const char *, data->taxa.count);
+    if (!find_targets(arena, scheme, data->taxa, notes, names, err))
+        return false;
+    TreatmentStep step = {.type = STEP_MERGE, .scheme = *scheme, .units = data->units};
+    Dataset merged = merge(arena, data, step, names);
+    /* These samples have their sum already. It is other sheets that must be brought to the same. */
+    step.outside_sum = !isnan(units_whole(data->units)) && excluded_are_outside_sum(data, names);
+    merged.treatment = followed_by(arena, data->treatment, step);
+    if (targets)
+        *targets = (Names){names, data->taxa.count};
+    *out = merged;
+    return true;
 }
 
 Dataset dataset_keep(Arena *arena, const Dataset *data, const bool *keep)
@@ -218,6 +237,7 @@ static void step_save(const TreatmentStep *step, Writer *to)
     write_names(to, step->dropped);
     write_size(to, step->units);
     write_size(to, step->resum);
+    write_size(to, step->outside_sum);
 }
 
 static TreatmentStep step_load(Reader *from)
@@ -237,6 +257,7 @@ static TreatmentStep step_load(Reader *from)
     step.dropped = read_names(from);
     step.units = (Units)read_size(from);
     step.resum = read_size(from);
+    step.outside_sum = read_size(from);
     return step;
 }
 
@@ -259,8 +280,10 @@ Treatment treatment_load(Reader *from)
 /* Whether the samples have been through this step, or for a merge through this scheme in any units. */
 static bool same_step(TreatmentStep a, TreatmentStep b)
 {
-    if (a.type == STEP_MERGE)
+    if (a.type == STEP_MERGE) {
         a.units = b.units;
+        a.outside_sum = b.outside_sum;
+    }
     Writer first = {0}, second = {0};
     step_save(&a, &first);
     step_save(&b, &second);
@@ -279,36 +302,83 @@ static bool already_merged(const Dataset *data, TreatmentStep step)
     return false;
 }
 
-bool treatment_targets(Arena *arena, Treatment treatment, const Dataset *data, Names *out, Error *err)
+/* Puts names through the merges, less those that `data`, if not NULL, has been through. */
+static bool follow_merges(Arena *arena, Treatment treatment, const Dataset *data, Names taxa, Names *out,
+                          Error *err)
 {
-    const char **names = COPY(arena, const char *, data->taxa.items, data->taxa.count);
+    const char **names = COPY(arena, const char *, taxa.items, taxa.count);
     for (size_t step = 0; step < treatment.count; step++) {
-        if (treatment.steps[step].type != STEP_MERGE || already_merged(data, treatment.steps[step]))
+        if (treatment.steps[step].type != STEP_MERGE || (data && already_merged(data, treatment.steps[step])))
             continue;
         NameVector left = {0};
-        for (size_t i = 0; i < data->taxa.count; i++)
+        for (size_t i = 0; i < taxa.count; i++)
             if (names[i])
                 PUSH(arena, &left, names[i]);
         const char **targets = NEW(arena, const char *, left.count);
         if (!find_targets(arena, &treatment.steps[step].scheme, NAMES_OF(left), NULL, targets, err))
             return false;
-        for (size_t i = 0, at = 0; i < data->taxa.count; i++)
+        for (size_t i = 0, at = 0; i < taxa.count; i++)
             if (names[i])
                 names[i] = targets[at++];
     }
-    *out = (Names){names, data->taxa.count};
+    *out = (Names){names, taxa.count};
     return true;
 }
 
-static bool replay_keep(Arena *arena, Names kept, Dataset *data, Error *err)
+bool treatment_targets(Arena *arena, Treatment treatment, const Dataset *data, Names *out, Error *err)
 {
+    return follow_merges(arena, treatment, data, data->taxa, out, err);
+}
+
+/* A name that the filter never saw waits for the `later` steps, if they merge it with a taxon that was kept
+ * or take it out of the sum. So does one that has been through those merges already. */
+static bool replay_keep(Arena *arena, const TreatmentStep *step, Treatment later, Dataset *data, Error *err)
+{
+    NameVector seen = {0};
+    for (size_t i = 0; i < step->kept.count + step->dropped.count; i++)
+        PUSH(arena, &seen,
+             i < step->kept.count ? step->kept.items[i] : step->dropped.items[i - step->kept.count]);
     const size_t *found;
-    if (!names_match(arena, data->taxa, kept, NULL, &found, err))
+    Names ours, theirs;
+    if (!names_match(arena, data->taxa, NAMES_OF(seen), NULL, &found, err) ||
+        !follow_merges(arena, later, NULL, step->kept, &ours, err) ||
+        !follow_merges(arena, later, data, data->taxa, &theirs, err))
         return false;
+    bool merges = false, ahead = false;
+    for (size_t i = 0; i < later.count; i++) {
+        merges |= later.steps[i].type == STEP_MERGE;
+        ahead |= later.steps[i].type == STEP_MERGE && already_merged(data, later.steps[i]);
+    }
+    Index *wanted = index_create(arena, ours.count);
+    for (size_t i = 0; merges && i < ours.count; i++)
+        if (ours.items[i])
+            index_add(wanted, ours.items[i], i);
     bool *keep = NEW(arena, bool, data->taxa.count);
     for (size_t i = 0; i < data->taxa.count; i++)
-        keep[i] = found[i] != NOT_FOUND;
+        keep[i] = found[i] < step->kept.count ||
+                  ((found[i] == NOT_FOUND || ahead) &&
+                   (!theirs.items[i] || index_find(wanted, theirs.items[i]) != NOT_FOUND));
     *data = dataset_keep(arena, data, keep);
+    return true;
+}
+
+static bool replay_merge(Arena *arena, TreatmentStep step, Notes *notes, Dataset *merged, Dataset *out,
+                         Error *err)
+{
+    const char **names = NEW(arena, const char *, out->taxa.count),
+               **all = NEW(arena, const char *, merged->taxa.count);
+    if (!find_targets(arena, &step.scheme, out->taxa, notes, names, err) ||
+        !find_targets(arena, &step.scheme, merged->taxa, NULL, all, err))
+        return false;
+    /* What a filter has dropped stays apart, or it would pass for a part of a taxon that is used. */
+    const Index *left = index_of_names(arena, out->taxa);
+    for (size_t i = 0; i < merged->taxa.count; i++)
+        if (all[i] && index_find(left, merged->taxa.items[i]) == NOT_FOUND)
+            all[i] = merged->taxa.items[i];
+    *merged = merge(arena, merged, step, all);
+    *out = merge(arena, out, step, names);
+    if (step.outside_sum)
+        *out = dataset_convert(arena, out, step.units, false);
     return true;
 }
 
@@ -325,11 +395,11 @@ bool treatment_replay(Arena *arena, Treatment treatment, const Dataset *data, No
         if (step.type == STEP_CONVERT) {
             *out = dataset_convert(arena, out, step.units, step.resum);
         } else if (step.type == STEP_KEEP) {
-            if (!replay_keep(arena, step.kept, out, err))
+            const Treatment later = {treatment.steps + i + 1, treatment.count - i - 1};
+            if (!replay_keep(arena, &step, later, out, err))
                 return false;
         } else if (!already_merged(data, step)) { /* rules such as A to B, B to C must not run twice */
-            if (!merge(arena, out, step, notes, out, NULL, err) ||
-                !merge(arena, merged, step, NULL, merged, NULL, err))
+            if (!replay_merge(arena, step, notes, merged, out, err))
                 return false;
         }
     }

@@ -29,7 +29,8 @@ Dataset dataset_keep(Arena *arena, const Dataset *data, const bool *keep);
 Dataset dataset_convert(Arena *arena, const Dataset *data, Units to, bool resum);
 
 /* Does to `data` what the treatment did, less any first steps that it has already been through. `merged`
- * receives the samples with the merges alone done, to tell what was lost. */
+ * receives the samples with the merges alone done, to tell what was lost. Excluded taxa leave the sum,
+ * unless they were a part of the percentages that the treatment began with. */
 bool treatment_replay(Arena *arena, Treatment treatment, const Dataset *data, Notes *notes, Dataset *merged,
                       Dataset *out, Error *err);
 
