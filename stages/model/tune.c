@@ -92,7 +92,7 @@ static bool follow_split(const StageCall *call, const TrainingSet *set, Rows *vi
         if (!split || !training_validation(call->arena, set, split, &outer, err))
             return false;
         if (split->folds.count == 1) {
-            *visible = fold_training(call->arena, &outer.folds.items[0], samples);
+            *visible = search_visible(call->arena, &outer.folds.items[0], samples);
         } else {
             double *folds = numbers_missing(call->arena, samples);
             for (size_t fold = outer.folds.count;

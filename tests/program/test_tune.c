@@ -49,6 +49,17 @@ TEST(a_leak_would_score_well_on_pure_noise_but_evaluate_does_not)
     assert_contains(project_notes(&project, "scores"), "repeated inside each fold");
 }
 
+TEST(a_sample_that_a_bootstrap_drew_twice_does_not_validate_itself)
+{
+    const Project project =
+        project_new(arena, "stages:\n  d: {uses: simulate, samples: 200, taxa: 12, signal: 0, local: 1}\n"
+                           "  drawn: {uses: split, data: d, method: bootstrap, repeats: 1}\n"
+                           "  search: {uses: tune, data: d, split: drawn, target: gradient1, learner: knn,\n"
+                           "           candidates: [{k: 1}, {k: 30}]}\n");
+    const Table best = project_show(&project, "search", "best");
+    assert_contains(text_at(arena, &best, "settings", 0), "30"); /* on noise, only a twin favours k 1 */
+}
+
 TEST(the_test_samples_cannot_change_the_search)
 {
     const Project project = project_new(
@@ -176,6 +187,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_leak_would_score_well_on_pure_noise_but_evaluate_does_not),
+        CASE(a_sample_that_a_bootstrap_drew_twice_does_not_validate_itself),
         CASE(the_test_samples_cannot_change_the_search),
         CASE(a_grid_crosses_its_ranges_after_the_listed_candidates_and_train_takes_the_best),
         CASE(random_draws_fill_their_ranges),

@@ -125,7 +125,8 @@ static bool refit_alone(void *context, size_t fold, Arena *scratch, Error *err)
     const Rows training = fold_training(scratch, &refits->folds.items[fold], refits->examples->x.rows);
     if (!refits->settings && method_searches_again(part.method, (Folds){&refits->folds.items[fold], 1})) {
         Trials trials;
-        if (!search_run(scratch, part.method->search, part.method->preprocess, refits->examples, training,
+        const Rows visible = search_visible(scratch, &refits->folds.items[fold], refits->examples->x.rows);
+        if (!search_run(scratch, part.method->search, part.method->preprocess, refits->examples, visible,
                         &trials, err)) {
             deliver_failure(&part, err);
             return true;

@@ -64,6 +64,15 @@ static bool score_trial(void *context, size_t candidate, Arena *scratch, Error *
     return true;
 }
 
+Rows search_visible(Arena *arena, const Fold *fold, size_t samples)
+{
+    const uint32_t *times = fold_multiplicities(arena, fold, samples);
+    bool *trained_on = NEW(arena, bool, samples);
+    for (size_t i = 0; i < samples; i++)
+        trained_on[i] = times[i] > 0;
+    return rows_flagged(arena, trained_on, samples);
+}
+
 bool search_run(Arena *arena, const Search *search, Preprocess preprocess, const Examples *examples,
                 Rows visible, Trials *out, Error *err)
 {

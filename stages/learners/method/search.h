@@ -28,6 +28,10 @@ typedef struct {
     size_t folds;
 } Trials;
 
+/* What a search may see of a fold: its training samples, each once. One that a bootstrap drew twice would
+ * otherwise fall in two inner folds, and predict itself. */
+Rows search_visible(Arena *arena, const Fold *fold, size_t samples);
+
 /* Fails only if no candidate gets a score. */
 bool search_run(Arena *arena, const Search *search, Preprocess preprocess, const Examples *examples,
                 Rows visible, Trials *out, Error *err);
