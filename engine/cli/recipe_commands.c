@@ -71,7 +71,8 @@ int command_run(const Invocation *invocation)
     const Recipe *recipe = run.plan->recipe;
     Results results = {.folder = invocation->out ? invocation->out
                                                  : path_join(arena, recipe->folder,
-                                                             path_join(arena, "results", recipe->name))};
+                                                             path_join(arena, "results", recipe->name)),
+                       .shared = invocation->out != NULL};
     Error err;
     const bool written =
         run_execute(&run, results_prepare, &results, &err) && results_commit(arena, &results, &err);

@@ -160,6 +160,26 @@ bool results_prepare(const Run *run, void *context, Error *err)
     return true;
 }
 
+static bool replaces_only_ours(Arena *arena, const Results *results, Error *err)
+{
+    Index *ours = index_create(arena, results->old.count);
+    for (size_t i = 0; i < results->old.count; i++)
+        index_add(ours, results->old.items[i].path, i);
+    for (size_t i = 0; i < results->files.count; i++) {
+        const LedgerEntry *entry = &results->files.items[i].entry;
+        const char *path = path_join(arena, results->folder, entry->path);
+        Hash found;
+        Error absent;
+        if (index_find(ours, entry->path) == NOT_FOUND && hash_file(path, &found, &absent) &&
+            !hash_equal(found, entry->content))
+            return fail(
+                err,
+                "the results would replace %s, which Varve did not write; move it, or choose another --out",
+                path);
+    }
+    return true;
+}
+
 static bool write_aside(Arena *arena, const Results *results, const char **asides, Error *err)
 {
     for (size_t i = 0; i < results->files.count; i++) {
@@ -198,7 +218,8 @@ static size_t remove_outdated(Arena *arena, const Results *results)
 bool results_commit(Arena *arena, Results *results, Error *err)
 {
     const char **asides = NEW(arena, const char *, results->files.count);
-    if (!write_aside(arena, results, asides, err))
+    if ((results->shared && !replaces_only_ours(arena, results, err)) ||
+        !write_aside(arena, results, asides, err))
         return false;
     bool changed = remove_outdated(arena, results) > 0, ok = true;
     Ledger ledger = {0};

@@ -17,6 +17,7 @@ typedef VECTOR(ResultFile) ResultFiles;
 /* Start one as {.folder = folder}. */
 typedef struct {
     const char *folder;
+    bool shared; /* the user chose it, so a file there that Varve did not write may not be replaced */
     Ledger old;
     ResultFiles files;
     Table expectations;

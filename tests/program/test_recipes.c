@@ -200,6 +200,22 @@ TEST(results_hold_only_current_tables_and_never_lose_a_users_file)
     assert_string_equal(project_run(&project).out, "0 ran, 3 cached, 0 failed\n");
 }
 
+TEST(results_never_replace_a_file_that_varve_did_not_write)
+{
+    static const char counts[] = "site,Abies,Betula\nA,1,2\nB,3,4\n";
+    const Project project = project_new(arena, "stages:\n  data: {uses: ingest, file: data/taxa.csv}\n");
+    project_write(&project, "data/taxa.csv", counts);
+    const Outcome refused = VARVE(&project, "run", "recipe.yaml", "--out", ".");
+    assert_status(refused, 1);
+    assert_contains(refused.err, "data/taxa.csv, which Varve did not write");
+    assert_string_equal(project_read(&project, "data/taxa.csv"), counts);
+
+    assert_status(VARVE(&project, "run", "recipe.yaml", "--out", "out"), 0);
+    project_write(&project, "data/taxa.csv", "site,Abies,Larix\nA,1,2\nB,3,4\n");
+    assert_status(VARVE(&project, "run", "recipe.yaml", "--out", "out"), 0);
+    assert_contains(project_read(&project, "out/data/taxa.csv"), "Larix");
+}
+
 TEST(the_manifest_names_the_hash_of_every_input_and_output)
 {
     const Project project = project_with_sites(arena, two_stages);
@@ -258,6 +274,7 @@ int main(void)
         CASE(expectations_hold_fail_or_pin_a_known_difference),
         CASE(a_file_with_a_hash_is_found_under_varve_data_and_must_match),
         CASE(results_hold_only_current_tables_and_never_lose_a_users_file),
+        CASE(results_never_replace_a_file_that_varve_did_not_write),
         CASE(the_manifest_names_the_hash_of_every_input_and_output),
         CASE(help_and_bad_usage),
     };
