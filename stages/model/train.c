@@ -45,6 +45,30 @@ static bool draws(const void *options)
     return learner->draws && learner->draws(opt->learner.options);
 }
 
+/* A setting that `learner` asks for and the search neither had nor varied, or NULL. */
+static const char *lost_setting(Arena *arena, const Variant *learner, const Search *search)
+{
+    Variant plain = {0};
+    Error needs_settings;
+    variant_read(arena, &learner_family, node_get(learner->settings, "type"), &plain, &needs_settings);
+    for (size_t i = 0; plain.settings && i < learner->settings->count; i++) {
+        const char *name = learner->settings->items[i].key->text;
+        const Node *fallback = node_get(plain.settings, name),
+                   *first = node_get(search->candidates[0].settings, name);
+        const char *wanted = node_flow(arena, learner->settings->items[i].value),
+                   *used = first ? node_flow(arena, first) : NULL;
+        bool lost =
+            !text_equal(wanted, used) && !(fallback && text_equal(wanted, node_flow(arena, fallback)));
+        for (size_t j = 1; lost && j < search->count; j++) {
+            const Node *other = node_get(search->candidates[j].settings, name);
+            lost = text_equal(used, other ? node_flow(arena, other) : NULL);
+        }
+        if (lost)
+            return name;
+    }
+    return NULL;
+}
+
 static bool follow_tuning(Arena *arena, const Options *opt, const Tuning *tuning, FormulaOptions *formula,
                           Variant *learner, Error *err)
 {
@@ -53,6 +77,12 @@ static bool follow_tuning(Arena *arena, const Options *opt, const Tuning *tuning
     if (opt->learner.spec && opt->learner.spec != learner->spec)
         return fail(err, "'learner' is %s, but " ROLE("tuned") " searched settings of %s; remove 'learner'",
                     opt->learner.spec->name, learner->spec->name);
+    const char *lost = opt->learner.spec ? lost_setting(arena, &opt->learner, &tuning->search) : NULL;
+    if (lost)
+        return fail(err,
+                    "'learner' sets '%s', but the settings of " ROLE(
+                        "tuned") " are used in its place; set it there, and remove 'learner' here",
+                    lost);
     if (formula->target && !text_equal(name_key(arena, formula->target), name_key(arena, tuned->target)))
         return fail(err, "'target' is '%s', but " ROLE("tuned") " was tuned for '%s'; make them the same",
                     formula->target, tuned->target);

@@ -116,6 +116,21 @@ TEST(a_grid_crosses_its_ranges_after_the_listed_candidates_and_train_takes_the_b
                     text_format(arena, "p: %s", text_at(arena, &best, "p", 0)));
 }
 
+TEST(train_refuses_a_setting_that_the_search_would_override_unseen)
+{
+    static const char recipe[] =
+        "stages:\n  d: {uses: simulate, samples: 40, taxa: 8}\n"
+        "  search: {uses: tune, data: d, target: biome, learner: {type: knn, k: 9, weights: distance},\n"
+        "           candidates: [{k: 1}, {k: 3}]}\n"
+        "  fit: {uses: train, data: d, tuned: search, learner: ";
+    const Project project = project_new(arena, text_format(arena, "%s{type: knn, p: 1}}\n", recipe));
+    assert_contains(project_run_failing(&project, 1), "'learner' sets 'p', but the settings of 'search'");
+    project_set_recipe(&project, text_format(arena, "%s{type: knn, k: 9, weights: distance}}\n", recipe));
+    project_run(&project);
+    project_set_recipe(&project, text_format(arena, "%sknn}\n", recipe));
+    project_run(&project);
+}
+
 TEST(random_draws_fill_their_ranges)
 {
     const Project project =
@@ -190,6 +205,7 @@ int main(void)
         CASE(a_sample_that_a_bootstrap_drew_twice_does_not_validate_itself),
         CASE(the_test_samples_cannot_change_the_search),
         CASE(a_grid_crosses_its_ranges_after_the_listed_candidates_and_train_takes_the_best),
+        CASE(train_refuses_a_setting_that_the_search_would_override_unseen),
         CASE(random_draws_fill_their_ranges),
         CASE(a_failed_candidate_is_recorded_and_the_search_goes_on),
         CASE(a_wrong_range_is_refused_before_anything_runs),
