@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utf8proc.h>
 
 const char *name_key(Arena *arena, const char *name)
@@ -24,6 +25,12 @@ const char *name_key(Arena *arena, const char *name)
     }
     free(folded);
     return key.size > 0 ? buffer_finish(&key, arena) : name;
+}
+
+bool names_are_opposed(const char *a, const char *b)
+{
+    const char *ours = strpbrk(a, "<>"), *theirs = strpbrk(b, "<>");
+    return ours && theirs && *ours != *theirs;
 }
 
 void names_note_pairs(Arena *arena, Names pairs, Notes *notes)
@@ -59,6 +66,8 @@ static bool match_loosely(Arena *arena, Names wanted, Names among, const bool *t
         if (match->second != NOT_FOUND)
             return fail(err, "'%s' could be '%s' or '%s'; spell it as one of them, or merge those two",
                         wanted.items[i], among.items[match->first], among.items[match->second]);
+        if (names_are_opposed(wanted.items[i], among.items[match->first]))
+            continue;
         if (match->claimed_by != NOT_FOUND)
             return fail(err, "'%s' could be '%s' or '%s'; spell it as one of them, or merge those two",
                         among.items[match->first], wanted.items[match->claimed_by], wanted.items[i]);

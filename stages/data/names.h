@@ -8,6 +8,9 @@
 /* Two names match if their keys are equal. */
 const char *name_key(Arena *arena, const char *name);
 
+/* Unless they are size classes on opposite sides of a limit, as 'Poaceae <37' and 'Poaceae >37' are. */
+bool names_are_opposed(const char *a, const char *b);
+
 /* For each of `wanted`, its position in `among` or NOT_FOUND. Exact matches come first, so names that differ
  * only in case stay apart where both sides keep them apart; any other tie fails. Each of `among` is matched
  * at most once. The pairs that are not spelt alike are noted. */

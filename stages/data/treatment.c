@@ -61,6 +61,8 @@ static bool look_up_table(Arena *arena, const MergeScheme *scheme, Names taxa, N
                 return fail(err,
                             "'%s' could be '%s' or '%s', which merge differently; spell it as one of them",
                             taxa.items[i], scheme->from.items[row], scheme->from.items[rival[row]]);
+            if (names_are_opposed(taxa.items[i], scheme->from.items[row]))
+                continue;
             PUSH(arena, &pairs, text_format(arena, "'%s' as '%s'", taxa.items[i], scheme->from.items[row]));
         }
         settled[i] = row != NOT_FOUND;
@@ -97,11 +99,11 @@ static bool find_targets(Arena *arena, const MergeScheme *scheme, Names taxa, No
         if (scheme->to.items[i])
             index_add(merged_names, name_key(arena, scheme->to.items[i]), i);
     for (size_t i = 0; i < taxa.count; i++) {
-        const size_t row = settled[i] ? NOT_FOUND : index_find(merged_names, name_key(arena, taxa.items[i]));
-        if (!settled[i])
-            targets[i] = row != NOT_FOUND        ? scheme->to.items[row]
-                         : scheme->drop_unlisted ? NULL
-                                                 : taxa.items[i];
+        if (settled[i])
+            continue;
+        const size_t row = index_find(merged_names, name_key(arena, taxa.items[i]));
+        const bool listed = row != NOT_FOUND && !names_are_opposed(taxa.items[i], scheme->to.items[row]);
+        targets[i] = listed ? scheme->to.items[row] : scheme->drop_unlisted ? NULL : taxa.items[i];
     }
     return true;
 }

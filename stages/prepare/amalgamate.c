@@ -100,7 +100,8 @@ static void unify_spellings(const StageCall *call, MergePairs *pairs)
         if (!to)
             continue;
         const size_t seen = index_add(exact, to, i);
-        pairs->items[i].to = pairs->items[seen == i ? index_add(loose, name_key(arena, to), i) : seen].to;
+        const char *first = pairs->items[seen == i ? index_add(loose, name_key(arena, to), i) : seen].to;
+        pairs->items[i].to = names_are_opposed(to, first) ? to : first;
         if (seen == i && pairs->items[i].to != to)
             PUSH(arena, &respelt, text_format(arena, "'%s' as '%s'", to, pairs->items[i].to));
     }
@@ -120,9 +121,8 @@ static bool settle_pairs(const StageCall *call, const Dataset *data, MergePairs 
     for (size_t i = 0; i < pairs.count; i++) {
         const MergePair pair = pairs.items[i];
         const char *key = name_key(arena, pair.from);
-        if (i < inline_count)
-            index_add(overridden, key, i);
-        else if (index_find(overridden, key) != NOT_FOUND)
+        const size_t own = i < inline_count ? index_add(overridden, key, i) : index_find(overridden, key);
+        if (i >= inline_count && own != NOT_FOUND && !names_are_opposed(pair.from, pairs.items[own].from))
             continue;
         const size_t first = index_add(firsts, pair.from, i);
         const char *rival = pairs.items[first].to;

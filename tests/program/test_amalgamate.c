@@ -40,6 +40,19 @@ TEST(every_way_of_saying_it_merges_alike)
     }
 }
 
+TEST(size_classes_stay_apart)
+{
+    const Project project = merging(arena, "merge: {'Poaceae <37': Gramineae, 'Poaceae >37': Betula}", "");
+    assert_contains(VARVE(&project, "show", "recipe.yaml", "out").out, "Poaceae <37,Poaceae >37\n");
+    project_set_recipe(&project, "stages:\n  pollen: {uses: ingest, file: pollen.csv, duplicates: sum}\n"
+                                 "  out: {uses: amalgamate, data: pollen, table: {file: names.csv}, merge: "
+                                 "{Cereals: 'Poaceae >37'}}\n");
+    project_write(&project, "pollen.csv", "sample,Poaceae <37,Poaceae >37,Poaceae >37\nA,10,20,5\n");
+    project_write(&project, "names.csv", "old,new\nPoaceae <37,Grasses\n");
+    assert_string_equal(VARVE(&project, "show", "recipe.yaml", "out").out,
+                        "sample,Grasses,Cereals\nA,10,25\n");
+}
+
 TEST(every_merge_is_reported)
 {
     const Project project =
@@ -159,6 +172,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(every_way_of_saying_it_merges_alike),
+        CASE(size_classes_stay_apart),
         CASE(every_merge_is_reported),
         CASE(what_is_ambiguous_stops_the_run),
         CASE(random_merges_lose_no_grain),

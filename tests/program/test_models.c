@@ -84,6 +84,97 @@ TEST(a_raw_fossil_sheet_is_treated_as_the_training_set_was)
     assert_lacks(project_notes(&project, "guess"), "does not know");
 }
 
+/* Under this learner a sample that is treated as A was gets A's warmth, and any other does not. */
+static const char exact_fit[] =
+    "  fit: {uses: train, data: ready, target: warmth, learner: {type: knn, k: 2, weights: distance}}\n";
+
+TEST(a_taxon_that_the_training_percentages_leave_out_leaves_the_fossil_sum)
+{
+    static const char *const cases[][2] = {
+        {"site,warmth,Abies,Betula\nA,1.5,60,40\nB,4.5,20,80\n", "no such taxon"},
+        {"site,warmth,Abies,Betula,Typha\nA,1.5,60,40,2\nB,4.5,20,80,0\n", "outside the sum"},
+        {"site,warmth,Abies,Betula,Typha\nA,1.5,30,20,50\nB,4.5,20,80,0\n", "inside the sum"},
+    };
+    const Project project = project_new(
+        arena,
+        text_format(arena,
+                    "stages:\n"
+                    "  modern: {uses: ingest, file: modern.csv, taxa: {after: warmth}, units: percent}\n"
+                    "  ready: {uses: amalgamate, data: modern, rules: [{match: Typha, exclude: true}]}\n%s"
+                    "  core: {uses: ingest, file: core.csv}\n"
+                    "  guess: {uses: predict, model: fit, data: core}\n",
+                    exact_fit));
+    project_write(&project, "core.csv", "level,Abies,Betula,Typha\nX,120,80,200\n");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        project_write(&project, "modern.csv", cases[i][0]);
+        const Table guess = project_show(&project, "guess", NULL);
+        if (fabs(numbers_of(&guess, "estimate")[0] - 1.5) > 1e-9)
+            fail_msg("%s: %g", cases[i][1], numbers_of(&guess, "estimate")[0]);
+    }
+}
+
+TEST(a_filter_before_a_merge_spares_the_fossil_taxa_that_merge_into_what_it_kept)
+{
+    const Project project = project_new(
+        arena,
+        text_format(
+            arena,
+            "sweep: {sheet: [core, merged]}\nstages:\n"
+            "  modern: {uses: ingest, file: modern.csv, id: site, taxa: {after: warmth}}\n"
+            "  common: {uses: filter_taxa, data: modern, drop: [Rare, Nymphaea]}\n"
+            "  ready: &pines {uses: amalgamate, data: common, rules: [{match: ^Pinus, into: Pinus}]}\n%s"
+            "  core: {uses: ingest, file: core.csv}\n"
+            "  merged: {<<: *pines, data: core}\n"
+            "  guess: {uses: predict, model: fit, data: $sheet}\n",
+            exact_fit));
+    project_write(&project, "modern.csv", modern);
+    project_write(&project, "core.csv", "level,Pinus nigra,Pinus mugo,Betula,Rare\nX,100,20,60,7\n");
+    const Table guess = project_show(&project, "guess", NULL);
+    assert_near(numbers_of(&guess, "estimate")[0], 1.5, 1e-9);
+    assert_near(numbers_of(&guess, "estimate")[1], 1.5, 1e-9);
+}
+
+TEST(a_fossil_taxon_that_a_filter_drops_before_its_merge_is_not_matched)
+{
+    const Project project = project_new(
+        arena,
+        text_format(arena,
+                    "stages:\n"
+                    "  modern: {uses: ingest, file: modern.csv, id: site, taxa: {after: warmth}}\n"
+                    "  common: {uses: filter_taxa, data: modern, drop: [Pinus cembra, Rare, Nymphaea]}\n"
+                    "  ready: {uses: amalgamate, data: common, rules: [{match: ^Pinus, into: Pinus}]}\n%s"
+                    "  core: {uses: ingest, file: core.csv}\n"
+                    "  guess: {uses: predict, model: fit, data: core}\n",
+                    exact_fit));
+    project_write(&project, "modern.csv", modern);
+    project_write(&project, "core.csv", "level,Pinus nigra,Pinus cembra,Betula\nX,40,130,30\nY,0,9,0\n");
+    const Table guess = project_show(&project, "guess", NULL);
+    assert_near(numbers_of(&guess, "estimate")[0], 1.5, 1e-9);
+    assert_near(numbers_of(&guess, "matched")[0], 0.35, 1e-12);
+    assert_true(isnan(numbers_of(&guess, "estimate")[1]));
+}
+
+TEST(size_classes_of_one_taxon_are_not_taken_for_each_other)
+{
+    const Project project = project_new(
+        arena,
+        text_format(arena,
+                    "stages:\n"
+                    "  modern: {uses: ingest, file: modern.csv, taxa: {after: warmth}}\n"
+                    "  ready: {uses: amalgamate, data: modern, merge: {Cyperaceae: [\"Carex <30\"]}}\n%s"
+                    "  core: {uses: ingest, file: core.csv}\n"
+                    "  guess: {uses: predict, model: fit, data: core}\n",
+                    exact_fit));
+    project_write(&project, "modern.csv",
+                  "site,warmth,Abies,Poaceae <37,Carex <30\nA,1.5,6,4,1\nB,4.5,2,8,1\n");
+    project_write(&project, "core.csv", "level,Abies,Poaceae >37,Carex >30\nX,120,70,10\n");
+    const Table guess = project_show(&project, "guess", NULL);
+    assert_near(numbers_of(&guess, "matched")[0], 0.6, 1e-12);
+    project_write(&project, "core.csv", "level,Abies,Poaceae..37,carex <30\nX,120,70,10\n");
+    const Table from_r = project_show(&project, "guess", NULL);
+    assert_near(numbers_of(&from_r, "matched")[0], 1, 1e-12);
+}
+
 TEST(unknown_taxa_count_in_the_distances_of_mat_also_after_a_filter)
 {
     const Project project = project_new(
@@ -222,6 +313,10 @@ int main(void)
         CASE(a_learner_that_memorises_scores_at_chance_on_noise_under_every_split),
         CASE(a_held_out_prediction_is_that_of_a_model_trained_without_the_sample_preprocessing_included),
         CASE(a_raw_fossil_sheet_is_treated_as_the_training_set_was),
+        CASE(a_taxon_that_the_training_percentages_leave_out_leaves_the_fossil_sum),
+        CASE(a_filter_before_a_merge_spares_the_fossil_taxa_that_merge_into_what_it_kept),
+        CASE(a_fossil_taxon_that_a_filter_drops_before_its_merge_is_not_matched),
+        CASE(size_classes_of_one_taxon_are_not_taken_for_each_other),
         CASE(unknown_taxa_count_in_the_distances_of_mat_also_after_a_filter),
         CASE(doubtful_targets_and_predictors_stop_the_run_with_the_remedy),
         CASE(a_split_of_other_samples_is_refused),

@@ -94,7 +94,9 @@ static bool merge_duplicates(Draft *draft, Error *err)
                         "'%s' appears twice, in %ss %u and %u; rename or remove one, or set 'duplicates: "
                         "sum' to add them",
                         taxa[i].name, word, taxa[same].place, taxa[i].place);
-        if (first == i)
+        if (same != i && names_are_opposed(taxa[i].name, taxa[first].name))
+            first = same;
+        if (first == i || names_are_opposed(taxa[i].name, taxa[first].name))
             continue;
         if (draft->options->duplicates != DUPLICATES_SUM) {
             PUSH(arena, &alike,
