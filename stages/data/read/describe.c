@@ -16,7 +16,7 @@ static Names cells_of(const Draft *draft, const Field *field)
 
 typedef struct {
     size_t numbers, others;
-    size_t marks, dashes; /* among the others */
+    size_t dashes; /* among the others */
     size_t first_other;
     double least, most;
 } Census;
@@ -36,7 +36,6 @@ static Census take_census(const Draft *draft, const Field *field)
         const CellKind kind = cell_read(&draft->frame->notation, field->cells[row], &value);
         if (kind > CELL_MISSING && census.others++ == 0)
             census.first_other = row;
-        census.marks += kind == CELL_MARK;
         census.dashes += kind > CELL_MISSING && is_dash(field->cells[row]);
         if (kind == CELL_NUMBER && !is_missing_code(&draft->frame->notation, value)) {
             census.numbers++;
@@ -47,19 +46,26 @@ static Census take_census(const Draft *draft, const Field *field)
     return census;
 }
 
+static bool is_unclear_number(const char *cell)
+{
+    return strpbrk(cell, ",.") && cell[strspn(cell, "-0123456789,.")] == '\0';
+}
+
 static const Field *field_with_numbers(const Draft *draft, Meaning meaning)
 {
     for (size_t i = 0; i < draft->fields.count; i++) {
         const Field *field = &draft->fields.items[i];
         if (field->meaning == meaning) {
             const Census census = take_census(draft, field);
-            if (census.numbers + census.marks > census.others - census.marks)
+            /* "1,450" is a number once 'decimal' is set, so it stops the run instead. */
+            if (census.others > 0 ? is_unclear_number(field->cells[census.first_other]) : census.numbers > 0)
                 return field;
             if (census.others > 0 && meaning != MEANS_X && meaning != MEANS_Y)
-                note_warning(
-                    draft->notes,
-                    "'%s' holds text such as '%s', not plain numbers, so it is kept only as a label.",
-                    field->name, field->cells[census.first_other]);
+                note_warning(draft->notes,
+                             "'%s' is kept only as a label, since %s has '%s', not a plain number; to use "
+                             "it, correct that or list it under 'missing'.",
+                             field->name, draft_sample(draft, census.first_other),
+                             field->cells[census.first_other]);
         }
     }
     return NULL;
@@ -129,8 +135,9 @@ static bool find_roles(const Draft *draft, const Field *roles[ROLE_COUNT], Error
                 "%s has '%s' under '%s', which must be a number; correct it, or list it under 'missing'%s",
                 draft_sample(draft, census.first_other), roles[role]->cells[census.first_other],
                 roles[role]->name,
-                strpbrk(roles[role]->cells[census.first_other], ",.") ? ", or set 'decimal' to point or comma"
-                                                                      : "");
+                is_unclear_number(roles[role]->cells[census.first_other])
+                    ? ", or set 'decimal' to point or comma"
+                    : "");
     }
     return true;
 }
@@ -192,8 +199,12 @@ static bool has_any_word(const char *words, const char *const *wanted)
 static void convert_depth(const Draft *draft, Column *depth)
 {
     const char *words = name_words(draft->arena, depth->name);
-    const bool metres = has_any_word(words, WORDS("m", "metres", "meters", "mbsf", "mcd", "depthm"));
-    if (metres || has_any_word(words, WORDS("mm", "millimetres", "millimeters", "depthmm"))) {
+    const char *joined = strstr(words, "depth"); /* as in DepthMetres */
+    words = joined ? text_format(draft->arena, "%s %s", words, joined + strlen("depth")) : words;
+    const bool metres =
+        has_any_word(words, WORDS("m", "м", "metre", "metres", "meter", "meters", "mbsf", "mblf", "mcd"));
+    if (metres ||
+        has_any_word(words, WORDS("mm", "мм", "millimetre", "millimetres", "millimeter", "millimeters"))) {
         double *centimetres = NEW(draft->result, double, draft->rows);
         for (size_t row = 0; row < draft->rows; row++)
             centimetres[row] = times_power_of_ten(depth->numbers[row], metres ? 2 : -1);

@@ -1,6 +1,7 @@
 #include "stages/data/read/vocabulary.h"
 
 #include "engine/base/error.h"
+#include "engine/stage/param.h"
 #include "stages/data/names.h"
 
 #include <pcre2.h>
@@ -9,21 +10,30 @@
 
 #define DEGREES "( ?(dd|deg|degrees?|decimal|wgs ?84|°? ?[nsew]|°))*"
 #define ANY "( .*)?"
+#define DEPTH_ABROAD \
+    "tiefe|teufe|profondeur|profundidade?|profondità|diepte|djup|dybde|syvyys|głębokość|hloubka|глубина|" \
+    "深度"
+#define AGE_ABROAD "alter|âge|edad|idade|età|ouderdom|ålder|alder (år|kal)|ikä|wiek|stáří|возраст|年龄"
 
 /* Each must match the whole of a name's words. */
 static const char *const patterns[MEANS_UNKNOWN] = {
-    [MEANS_SAMPLE_NAME] = "samples?|sample ?(name|label|code|code label)",
-    [MEANS_SAMPLE_ID] = "id|sample ?(id|no|nr|num|number)|id sample|gbifid",
-    [MEANS_LON] = "(dd |decimal ?|site )?(lon|long|lng|longitude)" DEGREES,
-    [MEANS_LAT] = "(dd |decimal ?|site )?(lat|latitude)" DEGREES,
+    [MEANS_SAMPLE_NAME] = "samples?|sample ?(name|label|code|code "
+                          "label)|proben?|[ée]chantillon|muestra|amostra|campione|próbka|проба",
+    [MEANS_SAMPLE_ID] = "id|(sample|proben?) ?(id|no|nr|num|number|nummer)|id sample|gbifid",
+    [MEANS_LON] = "(dd |decimal ?|site )?(lon|long|lng|longitude?)" DEGREES,
+    [MEANS_LAT] = "(dd |decimal ?|site )?(lat|latitude?)" DEGREES,
     [MEANS_X] = "x",
     [MEANS_Y] = "y",
     [MEANS_DEPTH] =
-        "((sample|core|mid|mean|composite|sediment) ?)?(depths?|tiefe|profondeur|profundidad)"
-        "( ?(sed|sediment|rock|comp|mid|midpoint|in|[cm]?m|mbsf|cmbsf|mcd|(centi|milli)?met(re|er)s))*",
-    [MEANS_AGE] =
-        "((cal|calibrated|median|mean|best|est) ?)?ages?( ?(median|mean|best|model|cal|calibrated|in|"
-        "k?yrs?|years?|k?a|bp|b2k|b p|ad|ce))*|(cal ?)?(k?yrs?|years?|ka) ?(cal ?)?bp|cal ?bp",
+        "((taxon|taxa|species) )?((sample|core|mid|mean|avg|average|composite|sediment) ?)?(depths? "
+        "?|(" DEPTH_ABROAD ")( |$))"
+        "((sed|sediment|rock|comp|mid|midpoint|in|en|[cm]?m|[см]?м|c?mbsf|c?mblf|mcd|(centi|milli)?met(re|er)"
+        "s?) ?)*|"
+        "cm|c?mbsf|c?mblf|mcd",
+    [MEANS_AGE] = "((cal|calibrated|median|mean|best|est) ?)?(ages?|" AGE_ABROAD
+                  ")( ?(median|mean|best|model|cal|calibrated|in|"
+                  "k?yrs?|years?|k?a|bp|b2k|b p|ad|ce))*|(cal ?)?(k?yrs?|years?|ka) ?(cal ?)?(bp|b2k)|cal "
+                  "?bp|(cal ?)?(kyrs?|ka)",
     [MEANS_RECORD] = "(record|dataset|site|core|entity|lake|event|station|locality)( ?(id|name|code|no))?",
     [MEANS_ACCEPTED_NAME] = "acc ?varname|accepted ?(taxon ?)?name|accepted taxon",
     [MEANS_TAXON_NAME] =
@@ -39,26 +49,32 @@ static const char *const patterns[MEANS_UNKNOWN] = {
     [MEANS_TAXON_DETAIL] =
         "name|code|units?|taphonomy|symmetry|element ?type|taxon ?(id|group|code)|(acc )?var|"
         "family|author",
-    [MEANS_TOTAL] = "(.* )?((sub|grand ?)?totals?|sums?|summe|somme|suma)" ANY "|(pollen|count|row)sums?|"
-                    "total(pollen|count)s?|tlp|σ.*",
+    [MEANS_TOTAL] =
+        "(.* )?((sub|grand ?)?totals?|sums?|summe|somme|suma)" ANY "|(pollen|count|row)sums?|"
+        "total(pollen|count)s?|tlp|σ.*|gesamt(summe)?|totaa?le?|summa|сумма|(pollen|spores?) tot" ANY
+        "|(grains|pollen|valves|specimens) counted|(count|sample) size",
     [MEANS_SUBTOTAL] =
         "n?ap|ap nap|(non ?)?arboreal( pollen)?|trees?( (and )?shrubs)?|shrubs|(upland )?herbs|aquatics",
     [MEANS_DETAIL] =
         "(.* "
         ")?(id|depth|age|ages|year|years|date|elevation|altitude|thickness|latitude|longitude|volume|weight|"
-        "concentration|influx|spike|tablets?|marker|exotic|charcoal|loi|uncertainty|error)" ANY "|"
+        "concentration|conc|influx|spike|tablets?|marker|exotic|charcoal|loi|uncertainty|error|bp|cm "
+        "?3|" DEPTH_ABROAD "|" AGE_ABROAD ")" ANY "|"
         "(site|dataset|sample|analysisunit|chronology|entity|core|record|plot)(id|name)|age(older|younger|"
         "type|min|max)|"
         "intcal ?\\d*" ANY "|(alt|elev|elv)( m| m ?a ?s ?l)?|(chron|chronology) ?\\d*" ANY
         "|c14|14c|top|bottom|month|day|zone|fold|plot|"
         "level|slide|no|nr|row|index|unnamed \\d+|easting|northing|utm" ANY
         "|presence|reali[sz]ation|replicate|"
-        "lycopodium (added|counted)",
+        "lyc(opodium)?( spores)? (added|counted)|(min|max|minimum|maximum|median|mean|lower|upper)( ?age "
+        "?(bp)?| ?95)?|sd|"
+        "(bce? )?(ad|ce)|(ad|ce) bce?|section|drive|lab (code|no|nr|number)|x 1|slope|aspect|richness|samp "
+        "(vol|m)" ANY,
     [MEANS_ENVIRONMENT] =
         "(mtco|mtwa|mtcm|mtwm|mat|map|maat|gdd ?\\d*|mi|alpha|ph|tp|tn|doc|aet|pet|bio ?\\d+|"
         "[tp] ?(ann|jan|jul|july|djf|mam|jja|son|min|max|mean|sum|win))( (°? ?c|deg ?c|mm))?|"
         "(.* )?((sum|win|ann)?(sst|sss)|temp|temperature|precip|precipitation|prec|rainfall|salinity|"
-        "conductivity|alkalinity|wtd)" ANY,
+        "conductivity|cond|alkalinity|wtd)" ANY,
     [MEANS_ORGANISM] =
         ".*(aceae|oideae|idae|iflorae)" ANY
         "|.+ (undiff|indet|spp?|agg)|(?!(site|sample|entity|soil) ).*(us|a|um|is|x) type|"
@@ -106,6 +122,17 @@ bool words_have(const char *words, const char *word)
         if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
             return true;
     return false;
+}
+
+bool is_summary_name(Arena *arena, const char *name)
+{
+    if (!strchr("TtSsMmAaGgCc", *name) || strpbrk(name, "0123456789"))
+        return false;
+    return names_find(
+               names_from(WORDS("total", "totals", "sum", "sums", "grand total", "subtotal", "total count",
+                                "total counts", "column total", "column sum", "summe", "somme", "suma",
+                                "gesamt", "mean", "average", "median", "min", "minimum", "max", "maximum")),
+               name_words(arena, name)) != NOT_FOUND;
 }
 
 const Meaning *names_meanings(Arena *arena, Names names)

@@ -35,6 +35,9 @@ const Meaning *names_meanings(Arena *arena, Names names);
 size_t meaning_find(const Meaning *meanings, size_t count, Meaning meaning);
 size_t meaning_count(const Meaning *meanings, size_t count, Meaning meaning);
 
+/* "Total", "Mean" or the like, where a sample's name would be. */
+bool is_summary_name(Arena *arena, const char *name);
+
 /* In lower case, with one space for each run of punctuation: "Depth_sed [m]" is "depth sed m". */
 const char *name_words(Arena *arena, const char *name);
 /* Whether `word` is one of the words, which have single spaces between them. */

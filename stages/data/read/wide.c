@@ -132,12 +132,7 @@ static bool is_summary_row(Arena *arena, Record row)
     const char *label = row.cells;
     while (!*label)
         label++;
-    if (!strchr("TtSsMmAaGgCc", *label) || strpbrk(label, "0123456789"))
-        return false;
-    return names_find(names_from(WORDS("total", "totals", "sum", "sums", "grand total", "subtotal",
-                                       "total count", "total counts", "column total", "column sum", "summe",
-                                       "somme", "suma", "mean", "average")),
-                      name_words(arena, label)) != NOT_FOUND;
+    return is_summary_name(arena, label);
 }
 
 static void fill(Draft *draft, const Record *rows, const bool *is_taxon)
