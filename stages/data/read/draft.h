@@ -71,8 +71,10 @@ void draft_drop_total_row(Draft *draft);
 bool draft_name_samples(Draft *draft, Error *err);
 bool draft_check_cells(Draft *draft, Error *err);
 bool draft_tidy_taxa(Draft *draft, Error *err);
+void draft_drop_axes(Draft *draft);
 void draft_drop_sums(Draft *draft);
 bool draft_find_units(Draft *draft, Error *err);
+void draft_warn_of_lost_taxa(const Draft *draft);
 bool draft_describe(Draft *draft, Dataset *data, Error *err);
 bool occurrences_clean(const Draft *draft, Dataset *data, Error *err);
 

@@ -112,9 +112,11 @@ static bool finish_draft(Draft *draft, const char *path, Dataset *out, Error *er
     draft_drop_total_row(draft);
     if (!draft_name_samples(draft, err) || !draft_check_cells(draft, err) || !draft_tidy_taxa(draft, err))
         return false;
+    draft_drop_axes(draft);
     draft_drop_sums(draft);
     if (!draft_find_units(draft, err))
         return false;
+    draft_warn_of_lost_taxa(draft);
     const char **taxa = NEW(draft->result, const char *, draft->taxa.count);
     for (size_t i = 0; i < draft->taxa.count; i++)
         taxa[i] = text_copy(draft->result, draft->taxa.items[i].name);

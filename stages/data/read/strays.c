@@ -1,0 +1,76 @@
+/* Columns whose names mislead: descriptive ones that pass for taxa, and taxa that pass for descriptive. */
+#include "stages/data/read/draft.h"
+
+/* Nine steps in ten go the same way, as down a core or a list, or several of them. */
+static bool is_steady(const Draft *draft, size_t taxon)
+{
+    size_t rises = 0, falls = 0;
+    for (size_t row = 1; row < draft->rows; row++) {
+        const double step =
+            matrix_row(&draft->values, row)[taxon] - matrix_row(&draft->values, row - 1)[taxon];
+        rises += step > 0;
+        falls += step < 0;
+    }
+    return 10 * (rises > falls ? rises : falls) >= 9 * (draft->rows - 1);
+}
+
+static bool is_axis(const Draft *draft, size_t taxon)
+{
+    /* By the name alone, since a transposed table takes each of its rows for an organism. */
+    const Names name = {&draft->taxa.items[taxon].name, 1};
+    return is_steady(draft, taxon) && names_meanings(draft->arena, name)[0] != MEANS_ORGANISM;
+}
+
+/* Depths, ages and serial numbers stand before or after the taxa, in any language. */
+void draft_drop_axes(Draft *draft)
+{
+    enum { FEWEST_ROWS = 7 }; /* these fall in order by chance once in 2,520 times */
+    const size_t count = draft->taxa.count;
+    if (draft->taxa_chosen || draft->predictors || draft->rows < FEWEST_ROWS)
+        return;
+    bool *flags = NEW(draft->arena, bool, count);
+    size_t first = 0, end = count;
+    while (first < end && is_axis(draft, first))
+        flags[first++] = true;
+    while (first < end && is_axis(draft, end - 1))
+        flags[--end] = true;
+    const size_t found = count - (end - first);
+    if (found > 0 && 2 * found < count)
+        note_warning(
+            draft->notes,
+            "Left out of the taxa for rising or falling steadily, as depths, ages and sample numbers do: "
+            "%s. 'depth', 'age' or 'id' can name such a column; if it is a taxon, set 'taxa'.",
+            draft_remove_taxa(draft, flags, true));
+}
+
+static bool holds_abundances(const Draft *draft, const Field *field)
+{
+    size_t presences = 0;
+    for (size_t row = 0; row < draft->rows; row++) {
+        double value;
+        if (cell_read(&draft->frame->notation, field->cells[row], &value) > CELL_MISSING || value < 0)
+            return false;
+        presences += value > 0;
+    }
+    return presences > 0 && presences < draft->rows;
+}
+
+/* A code such as MAT or ALT may be a taxon's. */
+void draft_warn_of_lost_taxa(const Draft *draft)
+{
+    if (draft->taxa_chosen || draft->options->taxa.given || draft->predictors || draft->taxa.count < 2)
+        return;
+    const uint32_t first = draft->taxa.items[0].place, last = draft->taxa.items[draft->taxa.count - 1].place;
+    NameVector names = {0};
+    for (size_t i = 0; i < draft->fields.count; i++) {
+        const Field *field = &draft->fields.items[i];
+        if (field->place > first && field->place < last && field->meaning < MEANS_ORGANISM &&
+            holds_abundances(draft, field))
+            PUSH(draft->arena, &names, text_format(draft->arena, "'%s'", field->name));
+    }
+    if (names.count > 0)
+        note_warning(draft->notes,
+                     "Left out by name, though standing among the taxa and with values like theirs: %s. "
+                     "Listing the taxa by name overrides this.",
+                     names_join(draft->arena, NAMES_OF(names), 20));
+}
