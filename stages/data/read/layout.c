@@ -28,6 +28,19 @@ static Names leading_cells(Arena *arena, const Frame *frame, size_t column)
     return (Names){cells, count};
 }
 
+/* The first column but for R's row numbers. */
+static size_t first_named(const Frame *frame)
+{
+    return frame->header.count > 3 && !*frame->header.items[0];
+}
+
+/* Three columns, of which the first has a name that says nothing else. */
+static bool is_triple(const Frame *frame)
+{
+    const size_t first = first_named(frame);
+    return frame->header.count == first + 3 && frame->meanings[first] > MEANS_TAXON_DETAIL;
+}
+
 static bool is_long(const Frame *frame)
 {
     const size_t samples = count_of(frame, MEANS_SAMPLE_NAME) + count_of(frame, MEANS_SAMPLE_ID) +
@@ -38,9 +51,8 @@ static bool is_long(const Frame *frame)
                        0;
     const bool located = count_of(frame, MEANS_LAT) + count_of(frame, MEANS_Y) > 0;
     /* With coordinates, a site's list of species and numbers may as well be occurrences. */
-    const bool keyed =
-        located ? samples > count_of(frame, MEANS_RECORD) + count_of(frame, MEANS_SAMPLE_ID)
-                : samples > 0 || (frame->header.count == 3 && frame->meanings[0] > MEANS_TAXON_DETAIL);
+    const bool keyed = located ? samples > count_of(frame, MEANS_RECORD) + count_of(frame, MEANS_SAMPLE_ID)
+                               : samples > 0 || is_triple(frame);
     return names && count_of(frame, MEANS_VALUE) > 0 && keyed && count_of(frame, MEANS_ORGANISM) == 0;
 }
 
@@ -61,15 +73,16 @@ static bool names_organisms(Arena *arena, Names cells)
 /* A narrow table in which samples repeat may call its taxa and values anything. */
 static void recognise_by_content(Arena *arena, Frame *frame)
 {
-    const size_t width = frame->header.count;
-    if (width < 3 || width > 6 || count_of(frame, MEANS_ORGANISM) > 0 || count_of(frame, MEANS_UNKNOWN) > 3 ||
-        frame->meanings[0] == MEANS_TAXON_NAME || count_repeats(leading_cells(arena, frame, 0)) == 0)
+    const size_t width = frame->header.count, first = first_named(frame);
+    if (width < 3 || width > 6 || count_of(frame, MEANS_ORGANISM) > 0 ||
+        count_of(frame, MEANS_UNKNOWN) > first + 3 || frame->meanings[first] == MEANS_TAXON_NAME ||
+        count_repeats(leading_cells(arena, frame, first)) == 0)
         return;
     Meaning *meanings = COPY(arena, Meaning, frame->meanings, width);
     size_t names = meaning_find(meanings, width, MEANS_TAXON_NAME),
            values = meaning_find(meanings, width, MEANS_VALUE);
     size_t numeric = 0, last_numeric = 0;
-    for (size_t i = 1; i < width; i++) {
+    for (size_t i = first + 1; i < width; i++) {
         const Names cells = leading_cells(arena, frame, i);
         if (names == NOT_FOUND && meanings[i] >= MEANS_TAXON_DETAIL && names_organisms(arena, cells))
             names = i;
@@ -78,7 +91,9 @@ static void recognise_by_content(Arena *arena, Frame *frame)
             last_numeric = i;
         }
     }
-    values = values == NOT_FOUND && numeric == 1 && meanings[0] <= MEANS_RECORD ? last_numeric : values;
+    values = values == NOT_FOUND && numeric == 1 && (meanings[first] <= MEANS_RECORD || is_triple(frame))
+                 ? last_numeric
+                 : values;
     if (names == NOT_FOUND || values == NOT_FOUND)
         return;
     meanings[names] = MEANS_TAXON_NAME;
@@ -122,6 +137,31 @@ static bool labels_are_variables(Arena *arena, const Frame *frame, size_t column
            (frame->meanings[column] == MEANS_TAXON_NAME && frame->header.count > column + 2);
 }
 
+/* How many cells have the same letters as the last before their number, as in LK1, LK2, LK3. */
+static size_t count_serial(Names cells)
+{
+    const char *last = cells.items[cells.count - 1];
+    const size_t stem = strcspn(last, "0123456789");
+    size_t serial = 0;
+    for (size_t i = 0; last[stem] && i < cells.count; i++)
+        serial += strcspn(cells.items[i], "0123456789") == stem && strncmp(cells.items[i], last, stem) == 0;
+    return serial;
+}
+
+/* Samples are usually numbered in one series and taxa are not, but codes prove nothing. */
+static bool may_be_transposed(Arena *arena, const Frame *frame)
+{
+    const size_t width = frame->header.count;
+    if (width < 4 || frame->row_count < 3 || frame->meanings[0] <= MEANS_RECORD ||
+        count_serial(frame->header) + 1 < width || frame->meanings[width - 1] != MEANS_UNKNOWN)
+        return false;
+    const char *last = frame->header.items[width - 1];
+    const char *stem = name_words(arena, text_slice(arena, last, strcspn(last, "0123456789")));
+    const Names labels = leading_cells(arena, frame, 0);
+    return !words_have("sp spp spec species t tax taxon taxa type otu asv v var x pc band", stem) &&
+           2 * count_numbers(frame, labels) < labels.count && 2 * count_serial(labels) < labels.count;
+}
+
 static bool is_transposed(Arena *arena, const Frame *frame)
 {
     const size_t width = frame->header.count;
@@ -134,7 +174,8 @@ static bool is_transposed(Arena *arena, const Frame *frame)
     for (size_t i = 1; i < width; i++)
         if (frame->meanings[i] <= MEANS_AGE || frame->meanings[i] == MEANS_ENVIRONMENT ||
             frame->meanings[i] == MEANS_VALUE ||
-            (frame->meanings[i] == MEANS_DETAIL && !strpbrk(frame->header.items[i], "0123456789")))
+            (frame->meanings[i] == MEANS_DETAIL && !strpbrk(frame->header.items[i], "0123456789") &&
+             !is_summary_name(arena, frame->header.items[i])))
             return false;
     const Names last = leading_cells(arena, frame, width > 3 ? width - 2 : width - 1);
     size_t words = 0;
@@ -148,6 +189,17 @@ static bool is_transposed(Arena *arena, const Frame *frame)
         if (labels_are_variables(arena, frame, column))
             return true;
     return false;
+}
+
+/* The column that would name a wide table's samples, but might name taxa. Occurrences have no such. */
+static size_t find_label_column(Arena *arena, const Frame *frame)
+{
+    const size_t ids = meaning_find(frame->meanings, frame->header.count, MEANS_SAMPLE_NAME);
+    const bool located = count_of(frame, MEANS_LAT) + count_of(frame, MEANS_Y) > 0;
+    const size_t width = frame->header.count;
+    const bool matrix = width > 3 && 2 * count_of(frame, MEANS_UNKNOWN) > width &&
+                        count_numbers(frame, record_cells(arena, frame->rows[0], width)) > 1;
+    return ids == NOT_FOUND && !located && matrix ? 0 : ids;
 }
 
 /* Settings that name the header's cells show that those are the variables. */
@@ -182,12 +234,18 @@ bool layout_find(Arena *arena, Frame *frame, const ReadOptions *options, Layout 
                                                                                            : LAYOUT_WIDE;
     if (options->layout != UNSET_CHOICE || *out != LAYOUT_WIDE || taxa->given)
         return true;
-    const size_t ids = meaning_find(frame->meanings, frame->header.count, MEANS_SAMPLE_NAME);
+    const size_t ids = find_label_column(arena, frame);
     if (ids != NOT_FOUND && count_of(frame, MEANS_ORGANISM) == 0 && labels_are_variables(arena, frame, ids))
         return fail(err,
                     "the samples under '%s' are named like taxa; set 'layout: transposed' if each row is a "
                     "taxon, or else 'layout: wide'",
                     frame->header.items[ids]);
+    if (options->id.count == 0 && may_be_transposed(arena, frame))
+        return fail(err,
+                    "the columns are numbered as samples are (%s), and the rows are not (%s); set 'layout: "
+                    "transposed' if each row is a taxon, or else 'layout: wide'",
+                    names_join(arena, (Names){frame->header.items + 1, frame->header.count - 1}, 3),
+                    names_join(arena, (Names){leading_cells(arena, frame, 0).items, 3}, 3));
     const size_t numbers = count_numbers(frame, frame->header);
     if (2 * numbers <= frame->header.count || frame->meanings[0] <= MEANS_SAMPLE_ID)
         return true;

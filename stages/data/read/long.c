@@ -86,6 +86,29 @@ static bool find_column(const Pivot *pivot, const char *setting, const char *nam
                 names_join(arena, frame->header, 30));
 }
 
+/* Beside a count, a column called "N" or "number" may hold the sample's total or the taxon's serial number.
+ */
+static bool choose_value_column(Pivot *pivot, Error *err)
+{
+    const Frame *frame = pivot->draft->frame;
+    Arena *arena = pivot->draft->arena;
+    if (pivot->draft->options->value_column || meaning_count(frame->meanings, pivot->width, MEANS_VALUE) < 2)
+        return true;
+    NameVector choices = {0};
+    for (const char *const *word = WORDS("count", "counts", "nisp", "value", "abundance"); *word; word++)
+        for (size_t i = 0; i < pivot->width; i++)
+            if (frame->meanings[i] == MEANS_VALUE &&
+                words_have(name_words(arena, frame->header.items[i]), *word)) {
+                pivot->value_column = i;
+                return true;
+            }
+    for (size_t i = 0; i < pivot->width; i++)
+        if (frame->meanings[i] == MEANS_VALUE)
+            PUSH(arena, &choices, frame->header.items[i]);
+    return fail(err, "several columns may hold the values; set 'value_column' to one of %s",
+                names_join(arena, NAMES_OF(choices), 10));
+}
+
 static size_t guess_key_column(const Pivot *pivot)
 {
     static const Meaning likeliest[] = {MEANS_SAMPLE_NAME, MEANS_SAMPLE_ID, MEANS_DEPTH, MEANS_AGE,
@@ -320,8 +343,8 @@ bool long_read(Draft *draft, Error *err)
                      &pivot.taxon_column, err) ||
         !find_column(&pivot, "value_column", options->value_column, MEANS_VALUE, MEANS_VALUE,
                      &pivot.value_column, err) ||
-        !find_samples(&pivot, err) || !describe_samples(&pivot, err) || !find_taxa(&pivot, err) ||
-        !check_repeats(&pivot, err))
+        !choose_value_column(&pivot, err) || !find_samples(&pivot, err) || !describe_samples(&pivot, err) ||
+        !find_taxa(&pivot, err) || !check_repeats(&pivot, err))
         return false;
     fill(&pivot);
     return select_taxa(draft, err);
