@@ -1,6 +1,7 @@
 #include "stages/data/read/variables.h"
 
 #include "engine/base/index.h"
+#include "stages/data/read/vocabulary.h"
 
 #include <string.h>
 
@@ -80,6 +81,28 @@ static void leave_out(Arena *arena, Variables variables, const char **cells, Nam
         note(notes, "Left out %s: %s.", reason, names_join(arena, NAMES_OF(left_out.list), 30));
 }
 
+/* "polen" must not lose a taxon as "stomate" does. Short codes differ by one letter on purpose. */
+static bool check_spelling(Arena *arena, const char *setting, Variables variables, const char **cells,
+                           Names wanted, Error *err)
+{
+    enum { SHORTEST_WORD = 5 };
+    const Names present = distinct(arena, variables, cells);
+    for (size_t i = 0; i < present.count; i++)
+        for (size_t j = 0; j < wanted.count && !is_among(wanted, present.items[i]); j++) {
+            const char *meant = name_words(arena, wanted.items[j]);
+            if (!names_within((Names){&meant, 1}, name_words(arena, present.items[i]),
+                              strlen(meant) >= SHORTEST_WORD))
+                continue;
+            size_t row = 0;
+            while (!variables.names[row] || !text_equal(cells[row], present.items[i]))
+                row++;
+            return fail(err,
+                        "%s has '%s', which looks like a slip for '%s'; correct it, or list both under '%s'",
+                        variables.names[row], cells[row], wanted.items[j], setting);
+        }
+    return true;
+}
+
 static void keep_apart(Arena *arena, Variables variables)
 {
     /* The plain name goes to the pollen, or else to the element met first. */
@@ -106,14 +129,21 @@ bool variables_choose(Arena *arena, Variables variables, const ReadOptions *opti
         return false;
     leave_out(arena, variables, variables.groups, names_from(WORDS("LABO", "CHAR", "LOI")), false,
               "as laboratory data", notes);
+    static const char *const grains[] = {"pollen", "spore", "spores", "pollen/spore", "", "NA"};
+    const Names wanted = options->elements.count == 0 && is_among(elements, "pollen")
+                             ? (Names){grains, COUNT_OF(grains)}
+                             : options->elements;
+    if (!check_spelling(arena, "groups", variables, variables.groups, options->groups, err))
+        return false;
     if (options->groups.count > 0)
         leave_out(arena, variables, variables.groups, options->groups, true, "by group", notes);
-    if (options->elements.count > 0)
-        leave_out(arena, variables, variables.elements, options->elements, true, "by element", notes);
-    else if (is_among(elements, "pollen"))
-        leave_out(arena, variables, variables.elements,
-                  names_from(WORDS("pollen", "spore", "pollen/spore", "", "NA")), true,
-                  "as neither pollen nor spores ('elements' can say otherwise)", notes);
+    if (!check_spelling(arena, "elements", variables, variables.elements, wanted, err))
+        return false;
+    if (wanted.count > 0)
+        leave_out(arena, variables, variables.elements, wanted, true,
+                  options->elements.count > 0 ? "by element"
+                                              : "as neither pollen nor spores ('elements' can say otherwise)",
+                  notes);
     const Names groups = distinct(arena, variables, variables.groups);
     if (options->groups.count == 0 && groups.count > 1)
         note(notes, "The sum takes in the groups %s; 'groups' chooses among them.",
