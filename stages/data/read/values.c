@@ -120,6 +120,19 @@ static bool refuse_value(const Draft *draft, size_t row, size_t taxon, Error *er
                 sample, text, name, name);
 }
 
+/* A stray 0 does not undo a file's habit of leaving its zeros blank. */
+static bool blanks_prevail(const Draft *draft, const bool *seen)
+{
+    size_t blanks = 0, zeros = 0;
+    for (size_t row = 0; row < draft->rows; row++)
+        for (size_t i = 0; i < draft->taxa.count; i++) {
+            const double value = matrix_row(&draft->values, row)[i];
+            blanks += seen[i] && isnan(value);
+            zeros += value == 0;
+        }
+    return zeros > 0 && blanks >= 10 * zeros;
+}
+
 static bool check_abundances(Draft *draft, Error *err)
 {
     const Notation *notation = &draft->frame->notation;
@@ -129,6 +142,8 @@ static bool check_abundances(Draft *draft, Error *err)
     for (size_t row = 0; !blank_is_zero && row < draft->rows; row++)
         for (size_t i = 0; i < draft->taxa.count; i++)
             seen[i] |= !isnan(matrix_row(&draft->values, row)[i]);
+    if (!blank_is_zero && blanks_prevail(draft, seen))
+        memset(seen, false, draft->taxa.count);
     size_t blanks = 0;
     for (size_t row = 0; row < draft->rows; row++) {
         double *values = matrix_row(&draft->values, row);
