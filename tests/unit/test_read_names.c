@@ -1,0 +1,152 @@
+/* Tables whose names are unfamiliar or misleading. */
+#include "tests/support/test.h"
+
+#include "engine/base/file.h"
+#include "stages/data/read/read.h"
+
+typedef struct {
+    bool ok;
+    Dataset data;
+    const char *said; /* the notes, or the error */
+} Result;
+
+static Result read_saved(Arena *arena, const char *text)
+{
+    const char *path = path_join(arena, scratch_folder(arena), "table");
+    write_text_file(path, text);
+    Notes notes = {.arena = arena};
+    Error err;
+    Result result = {.said = ""};
+    result.ok = read_dataset(arena, path, "table", NULL, &notes, &result.data, &err);
+    for (size_t i = 0; i < notes.list.count; i++)
+        result.said = text_format(arena, "%s%s\n", result.said, notes.list.items[i].text);
+    result.said = result.ok ? result.said : text_copy(arena, err.message);
+    return result;
+}
+
+static Result assert_taxa(Arena *arena, const char *text, const char *taxa)
+{
+    const Result result = read_saved(arena, text);
+    if (!result.ok)
+        fail_msg("%s", result.said);
+    assert_string_equal(names_join(arena, result.data.taxa, 9), taxa);
+    return result;
+}
+
+static void assert_stops(Arena *arena, const char *text, const char *part)
+{
+    const Result result = read_saved(arena, text);
+    assert_false(result.ok);
+    assert_contains(result.said, part);
+}
+
+static const char *led_by(Arena *arena, const char *name)
+{
+    return text_format(arena, "%s,Abies,Carex,Fagus\n2,30,0,7\n4,12,5,9\n", name);
+}
+
+TEST(descriptive_names_are_known_in_many_forms)
+{
+    const struct {
+        const char *name;
+        double depth;
+    } depths[] = {{"cm", 4},     {"Djup", 4},          {"Głębokość (m)", 400}, {"Глубина (м)", 400},
+                  {"mbsf", 400}, {"DepthMetres", 400}, {"SampleDepthMM", 0.4}};
+    for (size_t i = 0; i < COUNT_OF(depths); i++) {
+        const Dataset data = assert_taxa(arena, led_by(arena, depths[i].name), "Abies, Carex, Fagus").data;
+        assert_near(dataset_role(&data, ROLE_DEPTH)[1], depths[i].depth, 0);
+    }
+    for (const char *const *name = WORDS("Alter", "Âge cal BP", "Muestra", "kyr", "BC/AD", "median",
+                                         "meanAgeBP", "Lab code", "Section", "Pollen tot [#]", "Lyc added");
+         *name; name++)
+        assert_taxa(arena, led_by(arena, *name), "Abies, Carex, Fagus");
+    for (const char *const *name = WORDS("Alder", "Alternaria", "Ageratum", "Sumac", "Totara"); *name; name++)
+        assert_taxa(arena, led_by(arena, *name), text_format(arena, "%s, Abies, Carex, Fagus", *name));
+}
+
+TEST(a_recognised_column_with_text_gets_no_role)
+{
+    const Result result =
+        assert_taxa(arena, "sample,age,Abies,Carex\na,modern,1,2\nb,40,3,0\nc,90,5,1\n", "Abies, Carex");
+    assert_null(dataset_role(&result.data, ROLE_AGE));
+    assert_contains(result.said, "sample 'a' (line 2) has 'modern'");
+}
+
+TEST(a_steady_column_beside_the_taxa_is_no_taxon_unless_named_as_one)
+{
+    const char *rows = "1,9,0,4\n5,2,3,1\n8,7,0,6\n12,1,8,2\n20,6,1,9\n31,3,4,0\n40,8,2,5\n";
+    const Result result =
+        assert_taxa(arena, text_format(arena, "Kor,Abies,Carex,Fagus\n%s", rows), "Abies, Carex, Fagus");
+    assert_contains(result.said, "steadily");
+    assert_taxa(arena, text_format(arena, "Pinus,Abies,Carex,Fagus\n%s", rows), "Pinus, Abies, Carex, Fagus");
+}
+
+TEST(a_taxon_lost_to_its_code_is_pointed_out)
+{
+    assert_contains(
+        assert_taxa(arena, "sample,PIN,ALT,BET,QUE\na,1,0,3,0\nb,4,5,0,2\n", "PIN, BET, QUE").said,
+        "values like theirs: 'ALT'");
+}
+
+TEST(samples_along_the_top_are_not_taken_for_taxa)
+{
+    const Result result =
+        assert_taxa(arena, "Taxon,A1,A2,A3,Mean,Max\nAbies,1,2,6,3,6\nFagus,0,4,2,2,4\n", "Abies, Fagus");
+    assert_string_equal(names_join(arena, result.data.ids.names, 9), "A1, A2, A3");
+    assert_stops(arena, "Taxon,No,Aa,Bb,Cc\nAbies,1,2,6,3\nFagus,2,0,2,2\n", "'layout: transposed'");
+    assert_stops(arena, ",LK1,LK2,LK3\nAC001A,1,0,3\nEU047A,4,5,0\nTA001A,2,2,9\n", "'layout: transposed'");
+    assert_taxa(arena, ",sp1,sp2,sp3\nTarn,1,0,3\nMere,4,5,0\nLoch,2,2,9\n", "sp1, sp2, sp3");
+}
+
+TEST(a_long_table_takes_its_counts_before_other_numbers)
+{
+    const char *rows = "a,10,Abies,7\na,10,Fagus,3\nb,5,Abies,5\n";
+    const Result result =
+        assert_taxa(arena, text_format(arena, "sample,N,taxon,count\n%s", rows), "Abies, Fagus");
+    assert_near(result.data.values.values[0], 7, 0);
+    assert_stops(arena, text_format(arena, "sample,N,taxon,freq\n%s", rows),
+                 "'value_column' to one of N, freq");
+}
+
+TEST(a_melted_matrix_is_long_whatever_its_names)
+{
+    assert_taxa(arena, "Minta,Faj,Darab\na,Abies,7\na,Fagus,3\nb,Abies,5\n", "Abies, Fagus");
+    const Result result =
+        assert_taxa(arena, ",Var1,Var2,Freq\n1,a,Abies,7\n2,a,Fagus,3\n3,b,Abies,5\n", "Abies, Fagus");
+    assert_string_equal(names_join(arena, result.data.ids.names, 9), "a, b");
+}
+
+TEST(a_stray_zero_among_many_blanks_does_not_stop_the_run)
+{
+    const char *start = "sample,Abies,Carex,Fagus,Ulmus\na,1,,,\nb,,2,,\nc,,,3,\n";
+    assert_contains(
+        assert_taxa(arena, text_format(arena, "%sd,0,,,4\n", start), "Abies, Carex, Fagus, Ulmus").said,
+        "11 blanks as 0");
+    assert_stops(arena, text_format(arena, "%sd,0,0,0,4\n", start), "'blanks: zero'");
+}
+
+TEST(a_mistyped_element_loses_no_taxon)
+{
+    const char *start = "sample,taxon,element,count\na,Abies,pollen,7\na,Fagus,";
+    for (const char *const *slip = WORDS("pollen.", "Polen"); *slip; slip++)
+        assert_stops(arena, text_format(arena, "%s%s,3\n", start, *slip),
+                     text_format(arena, "Fagus has '%s'", *slip));
+    assert_taxa(arena, text_format(arena, "%sspores,3\n", start), "Abies, Fagus");
+    assert_taxa(arena, text_format(arena, "%sstomate,3\n", start), "Abies");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(descriptive_names_are_known_in_many_forms),
+        CASE(a_recognised_column_with_text_gets_no_role),
+        CASE(a_steady_column_beside_the_taxa_is_no_taxon_unless_named_as_one),
+        CASE(a_taxon_lost_to_its_code_is_pointed_out),
+        CASE(samples_along_the_top_are_not_taken_for_taxa),
+        CASE(a_long_table_takes_its_counts_before_other_numbers),
+        CASE(a_melted_matrix_is_long_whatever_its_names),
+        CASE(a_stray_zero_among_many_blanks_does_not_stop_the_run),
+        CASE(a_mistyped_element_loses_no_taxon),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
