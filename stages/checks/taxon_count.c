@@ -43,9 +43,8 @@ static const TableSpec tables[] = {
     VERDICT_TABLE,
     {"counts", TABLE_DETAIL,
      "Each number of `taxa`: the `runs` kept, their mean held-out `rmse`, the `mean` of their "
-     "reconstructions, "
-     "the `spread` (each sample's SD over runs, averaged), the `shift` of their mean reconstruction from the "
-     "model's (root mean square), and whether the spread `levels_off` here."},
+     "reconstructions, the `spread` (each sample's SD over runs, averaged), the `shift` of their mean "
+     "reconstruction from the model's (root mean square), and whether the spread `levels_off` here."},
     RECONSTRUCTIONS_TABLE,
     {0},
 };

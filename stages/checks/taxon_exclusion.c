@@ -32,9 +32,8 @@ static const TableSpec tables[] = {
     VERDICT_TABLE,
     {"scores", TABLE_HEADLINE,
      "Each `trial` (`all`, `excluded`, `fossil_only`): its `taxa` and training `samples`, its held-out "
-     "scores, "
-     "and how far it moves the reconstruction: `shift` (root mean square, or the share of classes that "
-     "change) and `mean_shift`."},
+     "scores, and how far it moves the reconstruction: `shift` (root mean square, or the share of classes "
+     "that change) and `mean_shift`."},
     RECONSTRUCTIONS_TABLE,
     {0},
 };
