@@ -229,6 +229,18 @@ TEST(doubtful_targets_and_predictors_stop_the_run_with_the_remedy)
                 numbers_of(&held, "observed")[2] == 4);
 }
 
+TEST(two_spellings_of_a_class_are_pointed_out)
+{
+    const Project project = project_new(
+        arena,
+        "sweep: {target: [biome, code]}\nstages:\n  d: {uses: ingest, file: d.csv, taxa: {after: code}}\n"
+        "  fit: {uses: train, data: d, target: $target, task: classes, learner: tree}\n");
+    project_write(&project, "d.csv",
+                  "site,biome,code,Abies,Poa\nA,Forest,1,9,1\nB,forest,1,8,2\nC,Steppe,-1,1,7\n");
+    assert_contains(project_notes(&project, "fit"), "kept apart: 'Forest' and 'forest'.");
+    assert_lacks(project_notes(&project, "fit"), "'-1'");
+}
+
 TEST(a_split_of_other_samples_is_refused)
 {
     const Project project =
@@ -319,6 +331,7 @@ int main(void)
         CASE(size_classes_of_one_taxon_are_not_taken_for_each_other),
         CASE(unknown_taxa_count_in_the_distances_of_mat_also_after_a_filter),
         CASE(doubtful_targets_and_predictors_stop_the_run_with_the_remedy),
+        CASE(two_spellings_of_a_class_are_pointed_out),
         CASE(a_split_of_other_samples_is_refused),
         CASE(presence_under_group_splits_is_scored_fold_by_fold_and_importance_finds_the_cause),
         CASE(the_interval_of_an_accuracy_is_the_binomial_one),

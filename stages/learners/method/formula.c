@@ -2,6 +2,7 @@
 
 #include "engine/base/index.h"
 #include "engine/base/number.h"
+#include "stages/data/names.h"
 #include "stages/data/treatment.h"
 #include "stages/numerics/resample.h"
 #include "stages/numerics/summary.h"
@@ -260,6 +261,25 @@ static bool encode_target(Arena *arena, const Column *target, Examples *examples
     return true;
 }
 
+/* They are not merged, because in codes such as Koeppen's the case has a meaning. */
+static void note_alike_classes(Arena *arena, Names classes, Notes *notes)
+{
+    Index *keys = index_create(arena, classes.count);
+    NameVector pairs = {0};
+    for (size_t i = 0; notes && i < classes.count; i++) {
+        double number;
+        const char *name = classes.items[i];
+        const size_t first = number_parse(name, &number) ? i : index_add(keys, name_key(arena, name), i);
+        if (first != i && !names_are_opposed(name, classes.items[first]))
+            PUSH(arena, &pairs, text_format(arena, "'%s' and '%s'", classes.items[first], name));
+    }
+    if (pairs.count > 0)
+        note_warning(notes,
+                     "Some classes differ only in case or punctuation, and are kept apart: %s. If they are "
+                     "one, spell them alike.",
+                     names_join(arena, NAMES_OF(pairs), 10));
+}
+
 bool formula_apply(Arena *arena, const Formula *formula, const Dataset *data, Notes *notes, TrainingSet *out,
                    Error *err)
 {
@@ -287,6 +307,7 @@ bool formula_apply(Arena *arena, const Formula *formula, const Dataset *data, No
     target = column_take(arena, &target, out->rows);
     if (!encode_target(arena, &target, examples, err))
         return false;
+    note_alike_classes(arena, examples->classes, notes);
     if (formula->weights)
         examples->weights = column_take(arena, &weights, out->rows).numbers;
     if (formula->balanced)
