@@ -128,6 +128,8 @@ bool run_table(Arena *arena, const Run *run, const Stage *stage, const char *nam
         if (!products_gather(run->store, arena, members, &products, err))
             return false;
         const Product *found = products_find(&products, PRODUCT_TABLE, name);
+        if (members.count == 0)
+            return fail(err, "'%s' has no results, because it or one of its inputs failed", stage->name);
         if (!found)
             return fail(err, "'%s' made no table '%s' for these data and settings", stage->name, name);
         *out = found->table;

@@ -45,7 +45,10 @@ typedef struct {
 
 static const char *member_name(Arena *arena, Members members, size_t member)
 {
-    return names_join(arena, (Names){members.items[member].labels, members.axes.count}, SIZE_MAX);
+    Buffer name = {0};
+    for (size_t i = 0; i < members.axes.count; i++) /* no commas, since these names are listed in turn */
+        buffer_format(&name, "%s%s", i ? " / " : "", members.items[member].labels[i]);
+    return buffer_finish(&name, arena);
 }
 
 static bool same_tests(const Evaluation *a, const Evaluation *b)

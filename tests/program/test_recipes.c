@@ -151,6 +151,9 @@ TEST(expectations_hold_fail_or_pin_a_known_difference)
                            text_format(arena, "%s  - {stage: sites, %s}\n", recipe, cases[i].entry));
         assert_contains(project_run_failing(&project, cases[i].status), cases[i].message);
     }
+    project_set_recipe(&project, recipe);
+    project_write(&project, "sites.csv", "site,Larix\nA,1\n");
+    assert_contains(project_run_failing(&project, 1), "'sites' has no results, because it or one of its");
 }
 
 TEST(a_file_with_a_hash_is_found_under_varve_data_and_must_match)

@@ -194,6 +194,9 @@ TEST(compare_separates_only_what_differs_and_needs_the_same_folds)
     assert_true(numbers_of(&ranking, "difference_low")[2] > 0);
     assert_string_equal(text_at(arena, &ranking, "separable", 2), "true");
     assert_contains(project_notes(&project, "rank"), "cannot separate the best, near, from twin");
+    project_set_recipe(&project,
+                       text_format(arena, "%s[learner, draw]}\nsweep_exclude: [{draw: 2}]\n", recipe));
+    assert_contains(project_notes(&project, "rank"), "the best, 1 / near, from 1 / twin");
     project_set_recipe(&project, text_format(arena, "%sdraw}\n", recipe));
     assert_contains(project_run_failing(&project, 1), "not tested on the same samples");
 }
