@@ -225,7 +225,7 @@ expect:
   - {stage: published_scores, row: {learner: mlp}, column: precision, value: 0.75, tolerance: 0.011, source: $paper}
   - {stage: published_scores, row: {learner: mlp}, column: f1, value: 0.76, tolerance: 0.011, source: $paper}
   - {stage: published_scores, row: {learner: mlp}, column: kappa, value: 0.67, tolerance: 0.013, source: $paper}
-  # These two have no randomness, and are two test samples better than in the paper.
+  # These two have no randomness, and get one or two more test samples right than in the paper.
   - {stage: published_scores, row: {learner: logistic}, column: accuracy, value: 0.82, tolerance: 0.001,
      differs: $solver, ours: 0.838, source: $paper}
   - {stage: published_scores, row: {learner: logistic}, column: precision, value: 0.82, tolerance: 0.001,
