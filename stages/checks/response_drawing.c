@@ -186,5 +186,5 @@ void surfaces_draw_slices(const StageCall *call, const Gradients *gradients, con
             .y_label = gradients->names.items[1],
             .colour_label = "Relative abundance",
             .facet = "panel",
-            LAYERS({MARK_POINTS, "slices", .x = "x", .y = "y", .colour = "relative"})});
+            LAYERS({MARK_TILES, "slices", .x = "x", .y = "y", .colour = "relative"})});
 }

@@ -57,7 +57,7 @@ static bool choose_taxa(Arena *arena, const SubjectChoice *choice, Notes *notes,
 typedef struct {
     const Dataset *data;
     const size_t *rows;
-    Dataset routes; /* a sample for each unmerged taxon, which holds just what that taxon is merged into */
+    Names targets; /* what each of their taxa is merged into */
 } Parts;
 
 static bool trace_parts(Arena *arena, const SubjectChoice *choice, Parts *out, Error *err)
@@ -72,28 +72,17 @@ static bool trace_parts(Arena *arena, const SubjectChoice *choice, Parts *out, E
                         ROLE("parts") " lacks the sample '%s'; it must be the model's own samples, before "
                                       "their taxa were merged",
                         ids->names.items[i]);
-    const size_t taxa = unmerged->taxa.count;
-    Dataset probes = {.ids.names = unmerged->taxa,
-                      .columns.rows = taxa,
-                      .taxa = unmerged->taxa,
-                      .values = matrix_zeroed(arena, taxa, taxa),
-                      .units = unmerged->units};
-    for (size_t i = 0; i < taxa; i++)
-        matrix_row(&probes.values, i)[i] = 1;
-    dataset_start(arena, &probes);
-    probes.treatment = unmerged->treatment;
-    Dataset treated;
-    return treatment_replay(arena, choice->data->treatment, &probes, NULL, &out->routes, &treated, err);
+    return treatment_targets(arena, choice->data->treatment, unmerged, &out->targets, err);
 }
 
 /* A part gets its share of the merged taxon, so that both are shares of the same sum. */
 static void add_parts(Arena *arena, const SubjectChoice *choice, const Parts *parts, Subject whole,
                       Notes *notes, Subjects *out)
 {
-    const size_t samples = choice->data->values.rows, merged = names_find(parts->routes.taxa, whole.taxon);
+    const size_t samples = choice->data->values.rows;
     VECTOR(size_t) columns = {0};
-    for (size_t i = 0; merged != NOT_FOUND && i < parts->routes.values.rows; i++)
-        if (matrix_row(&parts->routes.values, i)[merged] > 0)
+    for (size_t i = 0; i < parts->targets.count; i++)
+        if (text_equal(parts->targets.items[i], whole.taxon))
             PUSH(arena, &columns, i);
     if (columns.count < 2)
         return;

@@ -51,7 +51,8 @@ static void draw_points(const Brush *brush, RowList rows, size_t shade, Pen pen)
         if (!isnan(at.x))
             PUSH(brush->plot->arena, &centres, at);
     }
-    pen.width = dot_width(brush);
+    pen.width =
+        crowd(brush) == 1 && brush->trace->key ? 14 : dot_width(brush); /* a landmark, such as a site */
     pen.transparency = crowd(brush) > 60 ? 0.2 : 0;
     const Symbol symbol = shade_symbol(brush->plot, brush->trace, shade);
     canvas_symbols(brush->canvas, centres, pen.width < 3 && symbol != SYMBOL_CROSS ? SYMBOL_DISC : symbol,

@@ -66,6 +66,12 @@ static bool same_tests(const Evaluation *a, const Evaluation *b)
     return true;
 }
 
+/* A bias is as bad on either side, so its size is what is ranked and paired. */
+static double compared(Metric metric, const double *scores)
+{
+    return metric == METRIC_AVG_BIAS ? fabs(scores[metric]) : scores[metric];
+}
+
 static bool score_members(const StageCall *call, Field *field, Error *err)
 {
     const Options *opt = call->options;
@@ -83,10 +89,10 @@ static bool score_members(const StageCall *call, Field *field, Error *err)
                         "leave the axes that change those out of 'over'",
                         field->names[0], field->names[i]);
         Arena *scratch = arena_create();
-        field->scores[i] = held_out_scores(scratch, &own->held).of[field->metric];
+        field->scores[i] = compared(field->metric, held_out_scores(scratch, &own->held).of);
         const Matrix resampled = held_out_bootstrap(scratch, &own->held, field->resampled.rows, call->rng);
         for (size_t row = 0; row < resampled.rows; row++)
-            matrix_row(&field->resampled, row)[i] = matrix_row(&resampled, row)[field->metric];
+            matrix_row(&field->resampled, row)[i] = compared(field->metric, matrix_row(&resampled, row));
         arena_destroy(scratch);
     }
     double *demerits = NEW(call->arena, double, field->members.count);

@@ -32,16 +32,34 @@ static Column rounded_singly(Arena *arena, const Column *column, size_t rows)
     return (Column){.name = column->name, .texts = texts};
 }
 
+/* Several columns as one, so that the table fits the page. */
+static Column joined(Arena *arena, const Table *table, const char *name, const char *const *parts,
+                     const char *between)
+{
+    const char **texts = NEW(arena, const char *, table->rows);
+    for (size_t row = 0; row < table->rows; row++)
+        for (const char *const *part = parts; *part; part++) {
+            const char *cell = table_find(table, *part)->texts[row];
+            if (cell)
+                texts[row] = texts[row] ? text_format(arena, "%s%s%s", texts[row], between, cell) : cell;
+        }
+    return (Column){.name = name, .texts = texts};
+}
+
 static void write_expectations(Buffer *out, Arena *arena, const Table *all)
 {
     if (!all->rows)
         return;
+    const Column columns[] = {joined(arena, all, "figure", WORDS("stage", "column", "row"), ", "),
+                              *table_find(all, "published"),
+                              rounded_singly(arena, table_find(all, "ours"), all->rows),
+                              *table_find(all, "tolerance"),
+                              *table_find(all, "status"),
+                              joined(arena, all, "source and reason", WORDS("source", "reason"), ". ")};
     Table shown = {.rows = all->rows};
-    for (const Column *column = all->columns.items; column < all->columns.items + all->columns.count;
-         column++)
-        if (!is_blank(column, all->rows))
-            table_add(arena, &shown,
-                      text_equal(column->name, "ours") ? rounded_singly(arena, column, all->rows) : *column);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        if (!is_blank(&columns[i], all->rows))
+            table_add(arena, &shown, columns[i]);
     html_table(out, arena, &shown, "status");
 }
 

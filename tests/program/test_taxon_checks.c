@@ -1,5 +1,5 @@
 /* taxon_count, taxon_exclusion and amalgamation. */
-#include "tests/support/project.h"
+#include "tests/support/checks.h"
 
 #include <math.h>
 
@@ -9,11 +9,8 @@ static const char WAPLS[] = "target: gradient1, learner: {type: wapls, component
 static Project simulated(Arena *arena, const char *world, const char *data, const char *model,
                          const char *stages)
 {
-    return project_new(arena, text_format(arena,
-                                          "seed: 1\nstages:\n  modern: {uses: simulate, %s}\n"
-                                          "  core: {uses: simulate, part: core, core_samples: 20, %s}\n"
-                                          "  fit: {uses: train, data: %s, %s}\n%s\n",
-                                          world, world, data, model, stages));
+    return project_simulated(arena, text_format(arena, "core_samples: 20, %s", world),
+                             text_format(arena, "data: %s, %s", data, model), stages);
 }
 
 static const char *verdict(const Project *project, const char *column)
