@@ -135,6 +135,14 @@ TEST(a_mistyped_element_loses_no_taxon)
     assert_taxa(arena, text_format(arena, "%sstomate,3\n", start), "Abies");
 }
 
+TEST(lycopodium_in_every_sample_may_be_the_spike)
+{
+    const char *taxa = "Lycopodium, Abies, Carex, Fagus";
+    assert_contains(assert_taxa(arena, led_by(arena, "Lycopodium"), taxa).said, "spike");
+    const char *wild = "Lycopodium,Abies,Carex,Fagus\n0,30,0,7\n4,12,5,9\n";
+    assert_null(strstr(assert_taxa(arena, wild, taxa).said, "spike"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +155,7 @@ int main(void)
         CASE(a_melted_matrix_is_long_whatever_its_names),
         CASE(a_stray_zero_among_many_blanks_does_not_stop_the_run),
         CASE(a_mistyped_element_loses_no_taxon),
+        CASE(lycopodium_in_every_sample_may_be_the_spike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

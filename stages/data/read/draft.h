@@ -74,6 +74,7 @@ bool draft_tidy_taxa(Draft *draft, Error *err);
 void draft_drop_axes(Draft *draft);
 void draft_drop_sums(Draft *draft);
 bool draft_find_units(Draft *draft, Error *err);
+void draft_warn_of_spike(const Draft *draft);
 void draft_warn_of_lost_taxa(const Draft *draft);
 bool draft_describe(Draft *draft, Dataset *data, Error *err);
 bool occurrences_clean(const Draft *draft, Dataset *data, Error *err);

@@ -116,6 +116,7 @@ static bool finish_draft(Draft *draft, const char *path, Dataset *out, Error *er
     draft_drop_sums(draft);
     if (!draft_find_units(draft, err))
         return false;
+    draft_warn_of_spike(draft);
     draft_warn_of_lost_taxa(draft);
     const char **taxa = NEW(draft->result, const char *, draft->taxa.count);
     for (size_t i = 0; i < draft->taxa.count; i++)

@@ -55,6 +55,28 @@ static bool holds_abundances(const Draft *draft, const Field *field)
     return presences > 0 && presences < draft->rows;
 }
 
+/* Spores of Lycopodium are added to measure concentration, but the plant also grows wild. */
+void draft_warn_of_spike(const Draft *draft)
+{
+    for (size_t i = 0; !draft->predictors && i < draft->taxa.count; i++) {
+        const Taxon *taxon = &draft->taxa.items[i];
+        if (taxon->listed || strncasecmp(taxon->name, "lyc", 3) != 0 ||
+            names_find(
+                names_from(WORDS("lyc", "lyco", "lycopodium", "lycopodium spores", "lycopodium clavatum")),
+                name_words(draft->arena, taxon->name)) == NOT_FOUND)
+            continue;
+        size_t presences = 0;
+        for (size_t row = 0; row < draft->rows; row++)
+            presences += matrix_row(&draft->values, row)[i] > 0;
+        if (10 * presences >= 9 * draft->rows)
+            note_warning(
+                draft->notes,
+                "'%s' counts as a taxon, but is in %zu of %zu samples, as added marker spores would be. "
+                "If it is the spike, set 'taxa: {except: [%s]}'.",
+                taxon->name, presences, draft->rows, taxon->name);
+    }
+}
+
 /* A code such as MAT or ALT may be a taxon's. */
 void draft_warn_of_lost_taxa(const Draft *draft)
 {
