@@ -143,6 +143,12 @@ TEST(lycopodium_in_every_sample_may_be_the_spike)
     assert_null(strstr(assert_taxa(arena, wild, taxa).said, "spike"));
 }
 
+TEST(a_depth_without_a_unit_is_noted)
+{
+    assert_contains(read_saved(arena, led_by(arena, "Depth")).said, "Took 'Depth' to be in cm");
+    assert_null(strstr(read_saved(arena, led_by(arena, "depthcm")).said, "to be in cm"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +162,7 @@ int main(void)
         CASE(a_stray_zero_among_many_blanks_does_not_stop_the_run),
         CASE(a_mistyped_element_loses_no_taxon),
         CASE(lycopodium_in_every_sample_may_be_the_spike),
+        CASE(a_depth_without_a_unit_is_noted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

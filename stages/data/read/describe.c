@@ -211,6 +211,8 @@ static void convert_depth(const Draft *draft, Column *depth)
         depth->numbers = centimetres;
         note(draft_column_notes(draft), "Converted '%s' from %s to 'depth' in cm.", depth->name,
              metres ? "metres" : "millimetres");
+    } else if (!strstr(words, "cm") && !strstr(words, "centim") && !strstr(words, "см")) {
+        note(draft_column_notes(draft), "Took '%s' to be in cm, since it names no other unit.", depth->name);
     }
     depth->name = "depth";
 }
