@@ -149,6 +149,18 @@ TEST(a_depth_without_a_unit_is_noted)
     assert_null(strstr(read_saved(arena, led_by(arena, "depthcm")).said, "to be in cm"));
 }
 
+TEST(group_codes_are_no_sample_and_empty_notes_no_taxon)
+{
+    for (const char *const *label = WORDS("", "Group"); *label; label++) {
+        const char *text =
+            text_format(arena, "sample,Abies,Carex,notes\n%s,TRSH,UPHE,\na,1,2,\nb,3,0,\n", *label);
+        const Result result = assert_taxa(arena, text, "Abies, Carex");
+        assert_int_equal(result.data.values.rows, 2);
+        assert_contains(result.said, "Skipped line 2");
+    }
+    assert_stops(arena, "sample,Abies,Carex\nz,lost,lost\na,1,2\nb,3,0\n", "'lost'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +175,7 @@ int main(void)
         CASE(a_mistyped_element_loses_no_taxon),
         CASE(lycopodium_in_every_sample_may_be_the_spike),
         CASE(a_depth_without_a_unit_is_noted),
+        CASE(group_codes_are_no_sample_and_empty_notes_no_taxon),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

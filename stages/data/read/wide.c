@@ -88,10 +88,12 @@ static bool find_reserved(const Draft *draft, bool *reserved, Error *err)
 
 static bool holds_values(const Draft *draft, Profile profile, size_t column)
 {
+    const char *name = draft->frame->header.items[column];
     const bool organism = draft->frame->meanings[column] == MEANS_ORGANISM;
     /* A column with no number is a taxon that was never counted only if it looks like one or follows one. */
     if (profile.numbers + profile.words == 0)
-        return *draft->frame->header.items[column] && (organism || draft->taxa.count > 0);
+        return *name && (organism || draft->taxa.count > 0) &&
+               !words_have("note notes comment comments remark remarks", name_words(draft->arena, name));
     return profile.numbers + profile.marks >= profile.words || (profile.numbers > 0 && organism);
 }
 
@@ -135,6 +137,25 @@ static bool is_summary_row(Arena *arena, Record row)
     return is_summary_name(arena, label);
 }
 
+/* Codes such as TRSH under the names: a row with no sample and no number, but words where numbers follow. */
+static bool starts_with_codes(Arena *arena, const Frame *frame)
+{
+    if (frame->row_count < 2)
+        return false;
+    const char *cell = frame->rows[0].cells, *below = frame->rows[1].cells;
+    if (*cell && names_meanings(arena, (Names){&cell, 1})[0] != MEANS_GROUP)
+        return false;
+    size_t codes = 0;
+    for (size_t i = 0; i < frame->header.count; i++, cell = cell_after(cell), below = cell_after(below)) {
+        double value;
+        const CellKind kind = cell_read(&frame->notation, cell, &value);
+        if (kind == CELL_NUMBER)
+            return false;
+        codes += kind == CELL_WORD && cell_read(&frame->notation, below, &value) == CELL_NUMBER;
+    }
+    return codes > 1;
+}
+
 static void fill(Draft *draft, const Record *rows, const bool *is_taxon)
 {
     draft_fill(draft, rows, is_taxon);
@@ -149,7 +170,12 @@ bool wide_read(Draft *draft, Error *err)
     draft->taxon_word = samples.column_word;
     Record *rows = NEW_UNSET(draft->arena, Record, samples.row_count);
     draft->lines = NEW(draft->arena, uint32_t, samples.row_count);
-    for (size_t row = 0; row < samples.row_count; row++) {
+    const bool codes = starts_with_codes(draft->arena, &samples);
+    if (codes)
+        note(draft->notes,
+             "Skipped %s %u, which holds codes and no sample. They do not choose the taxa; 'taxa' does.",
+             samples.row_word, samples.rows[0].line);
+    for (size_t row = codes; row < samples.row_count; row++) {
         if (row > 0 && (row + 4 > samples.row_count || samples.header.count > 4) &&
             is_summary_row(draft->arena, samples.rows[row])) {
             PUSH(draft->arena, &draft->total_rows, samples.rows[row]);
