@@ -161,6 +161,16 @@ TEST(group_codes_are_no_sample_and_empty_notes_no_taxon)
     assert_stops(arena, "sample,Abies,Carex\nz,lost,lost\na,1,2\nb,3,0\n", "'lost'");
 }
 
+TEST(a_statistic_after_transposed_samples_is_no_sample)
+{
+    const char *taxa = "Abies, Carex";
+    const Result result = assert_taxa(arena, "Taxon,a,b,N2,Max\nAbies,9,9,2,9\nCarex,0,7,1,7\n", taxa);
+    assert_int_equal(result.data.values.rows, 2);
+    assert_contains(result.said, "'N2' (column 4)");
+    assert_int_equal(assert_taxa(arena, "Taxon,K7,M1,N2\nAbies,9,9,20\nCarex,0,7,1\n", taxa).data.values.rows,
+                     3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +186,7 @@ int main(void)
         CASE(lycopodium_in_every_sample_may_be_the_spike),
         CASE(a_depth_without_a_unit_is_noted),
         CASE(group_codes_are_no_sample_and_empty_notes_no_taxon),
+        CASE(a_statistic_after_transposed_samples_is_no_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,6 +76,38 @@ static void find_labels(Turning *turning)
         turning->names = choices[i];
 }
 
+/* A taxon's number of occurrences, or Hill's N2, lies between 1 and the number of samples. */
+static bool is_occurrence_count(Arena *arena, const Frame *frame, size_t column)
+{
+    const Names known =
+        names_from(WORDS("n2", "hill n2", "hills n2", "hill s n2", "occ", "n occ", "nocc", "occurrences"));
+    if (names_find(known, name_words(arena, frame->header.items[column])) == NOT_FOUND)
+        return false;
+    for (size_t row = 0; row < frame->row_count; row++) {
+        double value;
+        cell_read(&frame->notation, record_cell(frame->rows[row], column), &value);
+        if (value > (double)column || (value > 0 && value < 1))
+            return false;
+    }
+    return strcasecmp(frame->header.items[column - 1], "N1") != 0;
+}
+
+static void leave_out_statistics(Turning *turning, Notes *notes)
+{
+    const Frame *frame = turning->frame;
+    for (size_t i = frame->header.count - 1; i > 1; i--) {
+        if (turning->is_label[i] || is_summary_name(turning->arena, frame->header.items[i]))
+            continue;
+        if (!is_occurrence_count(turning->arena, frame, i))
+            return;
+        turning->is_label[i] = true;
+        note_warning(notes,
+                     "'%s' (column %zu) looks like a statistic of the taxa, and was left out. Rename it if "
+                     "it is a sample.",
+                     frame->header.items[i], i + 1);
+    }
+}
+
 static void add_series(Turning *turning, const char *name, Meaning meaning, Record record, int part)
 {
     PUSH(turning->arena, &turning->series, (Series){name, meaning, record, part});
@@ -226,6 +258,7 @@ bool transposed_turn(Arena *arena, const Frame *frame, const ReadOptions *option
 {
     Turning turning = {.arena = arena, .frame = frame};
     find_labels(&turning);
+    leave_out_statistics(&turning, notes);
     if (!choose_series(&turning, options, notes, err))
         return false;
     const size_t count = turning.series.count;
