@@ -171,6 +171,14 @@ TEST(a_statistic_after_transposed_samples_is_no_sample)
                      3);
 }
 
+TEST(a_list_of_taxa_with_columns_of_text_is_not_transposed)
+{
+    assert_taxa(
+        arena,
+        "taxon,merged,action,seen,merged_2022\nAbies alba,Abies,keep,8,Abies\nPinus,Pinus,keep,3,Pinus\n",
+        "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +195,7 @@ int main(void)
         CASE(a_depth_without_a_unit_is_noted),
         CASE(group_codes_are_no_sample_and_empty_notes_no_taxon),
         CASE(a_statistic_after_transposed_samples_is_no_sample),
+        CASE(a_list_of_taxa_with_columns_of_text_is_not_transposed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

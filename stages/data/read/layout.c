@@ -162,6 +162,17 @@ static bool may_be_transposed(Arena *arena, const Frame *frame)
            2 * count_numbers(frame, labels) < labels.count && 2 * count_serial(labels) < labels.count;
 }
 
+static bool holds_words(Arena *arena, const Frame *frame, size_t column)
+{
+    const Names cells = leading_cells(arena, frame, column);
+    size_t words = 0;
+    for (size_t row = 0; row < cells.count; row++) {
+        double value;
+        words += cell_read(&frame->notation, cells.items[row], &value) == CELL_WORD;
+    }
+    return words > 8 ? 2 * words > cells.count : words > 0 && count_numbers(frame, cells) == 0;
+}
+
 static bool is_transposed(Arena *arena, const Frame *frame)
 {
     const size_t width = frame->header.count;
@@ -177,13 +188,9 @@ static bool is_transposed(Arena *arena, const Frame *frame)
             (frame->meanings[i] == MEANS_DETAIL && !strpbrk(frame->header.items[i], "0123456789") &&
              !is_summary_name(arena, frame->header.items[i])))
             return false;
-    const Names last = leading_cells(arena, frame, width > 3 ? width - 2 : width - 1);
-    size_t words = 0;
-    for (size_t row = 0; row < last.count; row++) {
-        double value;
-        words += cell_read(&frame->notation, last.items[row], &value) == CELL_WORD;
-    }
-    if (words > 8 ? 2 * words > last.count : words > 0 && count_numbers(frame, last) == 0)
+    /* The last column may hold remarks, unless it is numbered as a sample is. */
+    if (holds_words(arena, frame, width > 3 ? width - 2 : width - 1) ||
+        (strpbrk(frame->header.items[width - 1], "0123456789") && holds_words(arena, frame, width - 1)))
         return false;
     for (size_t column = 0; column < 3 && column + 1 < width; column++)
         if (labels_are_variables(arena, frame, column))
