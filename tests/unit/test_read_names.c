@@ -179,6 +179,12 @@ TEST(a_list_of_taxa_with_columns_of_text_is_not_transposed)
         "");
 }
 
+TEST(a_grid_is_named_as_one)
+{
+    assert_stops(arena, "NCOLS 2\r\nNROWS 1\r\nxllcorner 0\r\nyllcorner 0\r\ncellsize 1\r\n1 2\r\n",
+                 "raster grid");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +202,7 @@ int main(void)
         CASE(group_codes_are_no_sample_and_empty_notes_no_taxon),
         CASE(a_statistic_after_transposed_samples_is_no_sample),
         CASE(a_list_of_taxa_with_columns_of_text_is_not_transposed),
+        CASE(a_grid_is_named_as_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

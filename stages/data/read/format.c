@@ -43,6 +43,15 @@ static bool is_web_page(Bytes content)
            text_starts_with(start, "<?xml");
 }
 
+/* ESRI's ASCII grid, or a TIFF. */
+static bool is_grid(Bytes content)
+{
+    const char *text = content.data;
+    return (strncasecmp(text, "ncols", 5) == 0 &&
+            strncasecmp(text + 5 + strspn(text + 5, " \t\r\n0123456789"), "nrows", 5) == 0) ||
+           (content.size > 4 && (memcmp(text, "II*\0", 4) == 0 || memcmp(text, "MM\0*", 4) == 0));
+}
+
 bool format_read(Arena *arena, const char *path, const FormatOptions *options, Notes *notes, Sheet *out,
                  Error *err)
 {
@@ -64,6 +73,9 @@ bool format_read(Arena *arena, const char *path, const FormatOptions *options, N
         return xls_read(arena, path, options, notes, out, err);
     if (r_data)
         return read_r(arena, content, options, out, err);
+    if (is_grid(content))
+        return fail(err, "it is a raster grid, not a table; save its cells as CSV, with a column each for "
+                         "longitude, latitude and the value");
     if (is_web_page(content))
         return fail(err, "it is a web page or XML, not a table; download the data itself, or save it as CSV");
     if (bytes_start_with(content, "version https://git-lfs"))
