@@ -185,6 +185,16 @@ TEST(a_grid_is_named_as_one)
                  "raster grid");
 }
 
+TEST(counts_and_concentrations_are_not_added)
+{
+    assert_stops(arena, "sample,taxon,value,units\na,Abies,4,NISP\na,Carex,900,grains/cm3\n",
+                 "Carex in 'grains/cm3'");
+    assert_stops(arena, "name,units,S1,S2\nAbies,percent,4,5\nPinus,NISP,9,0\n", "Abies in 'percent'");
+    assert_taxa(
+        arena, "sample,taxon,value,units\na,Abies,4,NISP\na,Carex,9,number\na,Concentration,900,grains/cm3\n",
+        "Abies, Carex");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +213,7 @@ int main(void)
         CASE(a_statistic_after_transposed_samples_is_no_sample),
         CASE(a_list_of_taxa_with_columns_of_text_is_not_transposed),
         CASE(a_grid_is_named_as_one),
+        CASE(counts_and_concentrations_are_not_added),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

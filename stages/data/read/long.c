@@ -208,8 +208,12 @@ static bool find_taxa(Pivot *pivot, Error *err)
     pivot->originals = cells_meaning(pivot, MEANS_ORIGINAL_NAME);
     if (!pivot->originals)
         pivot->originals = cells_meaning(pivot, MEANS_TAXON_NAME);
-    const Variables variables = {pivot->rows, pivot->names, cells_meaning(pivot, MEANS_GROUP),
-                                 cells_meaning(pivot, MEANS_ELEMENT), cells_meaning(pivot, MEANS_CONTEXT)};
+    const Variables variables = {pivot->rows,
+                                 pivot->names,
+                                 cells_meaning(pivot, MEANS_GROUP),
+                                 cells_meaning(pivot, MEANS_ELEMENT),
+                                 cells_meaning(pivot, MEANS_CONTEXT),
+                                 cells_meaning(pivot, MEANS_UNITS)};
     if (!variables_choose(draft->arena, variables, draft->options, draft->notes, err))
         return false;
     pivot->taxa = group_rows(draft->arena, pivot->names, pivot->rows);

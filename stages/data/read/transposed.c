@@ -187,9 +187,12 @@ static bool choose_series(Turning *turning, const ReadOptions *options, Notes *n
     Arena *arena = turning->arena;
     const Frame *frame = turning->frame;
     const size_t count = frame->row_count;
-    const Variables taxa = {count, COPY(arena, const char *, turning->names, count),
-                            label_column(turning, MEANS_GROUP), label_column(turning, MEANS_ELEMENT),
-                            label_column(turning, MEANS_CONTEXT)};
+    const Variables taxa = {count,
+                            COPY(arena, const char *, turning->names, count),
+                            label_column(turning, MEANS_GROUP),
+                            label_column(turning, MEANS_ELEMENT),
+                            label_column(turning, MEANS_CONTEXT),
+                            label_column(turning, MEANS_UNITS)};
     const Meaning *meanings = names_meanings(arena, (Names){turning->names, count});
     add_headings(turning, meanings);
     /* Tilia marks sample data with #, and Neotoma puts it before the first row that has an element. */

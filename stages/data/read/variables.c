@@ -103,6 +103,36 @@ static bool check_spelling(Arena *arena, const char *setting, Variables variable
     return true;
 }
 
+/* Counts go by many names (NISP, valves, number), so only a share or a ratio is known to differ. */
+static bool is_relative(const char *units)
+{
+    return strpbrk(units, "/%") || strcasestr(units, "percent") || strcasestr(units, "proportion");
+}
+
+static bool check_units(Arena *arena, Variables variables, Error *err)
+{
+    size_t first[2] = {NOT_FOUND, NOT_FOUND};
+    Index *met = index_create(arena, 64);
+    for (size_t i = 0; variables.units && i < variables.count; i++) {
+        if (!variables.names[i] || !is_stated(variables.units[i]))
+            continue;
+        const bool relative = is_relative(variables.units[i]);
+        if (first[relative] != NOT_FOUND || index_find(met, variables.names[i]) != NOT_FOUND)
+            continue;
+        if (names_meanings(arena, (Names){&variables.names[i], 1})[0] >= MEANS_ORGANISM)
+            first[relative] = i;
+        else
+            index_add(met, variables.names[i], i); /* a total or the like, which is no taxon */
+    }
+    if (first[0] == NOT_FOUND || first[1] == NOT_FOUND)
+        return true;
+    return fail(err,
+                "%s is in '%s' but %s in '%s', and they cannot be added; choose one kind with 'groups', "
+                "'elements' or 'taxa', or remove the other from the file",
+                variables.names[first[0]], variables.units[first[0]], variables.names[first[1]],
+                variables.units[first[1]]);
+}
+
 static void keep_apart(Arena *arena, Variables variables)
 {
     /* The plain name goes to the pollen, or else to the element met first. */
@@ -149,5 +179,5 @@ bool variables_choose(Arena *arena, Variables variables, const ReadOptions *opti
         note(notes, "The sum takes in the groups %s; 'groups' chooses among them.",
              names_join(arena, groups, 20));
     keep_apart(arena, variables);
-    return true;
+    return options->taxa.given || options->units == UNITS_OTHER || check_units(arena, variables, err);
 }

@@ -6,8 +6,8 @@
 
 typedef struct {
     size_t count;
-    const char **names;                          /* NULL for one that is to be passed over */
-    const char **groups, **elements, **contexts; /* each NULL if the file has no such column */
+    const char **names;                                   /* NULL for one that is to be passed over */
+    const char **groups, **elements, **contexts, **units; /* each NULL if the file has no such column */
 } Variables;
 
 /* Sets to NULL the names of those left out, and lengthens the names of those that must stay apart from a

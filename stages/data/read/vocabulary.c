@@ -46,9 +46,9 @@ static const char *const patterns[MEANS_UNKNOWN] = {
     [MEANS_GROUP] = "(ecological|ecol|eco)? ?group ?(id)?",
     [MEANS_ELEMENT] = "element",
     [MEANS_CONTEXT] = "context",
-    [MEANS_TAXON_DETAIL] =
-        "name|code|units?|taphonomy|symmetry|element ?type|taxon ?(id|group|code)|(acc )?var|"
-        "family|author",
+    [MEANS_UNITS] = "units?",
+    [MEANS_TAXON_DETAIL] = "name|code|taphonomy|symmetry|element ?type|taxon ?(id|group|code)|(acc )?var|"
+                           "family|author",
     [MEANS_TOTAL] =
         "(.* )?((sub|grand ?)?totals?|sums?|summe|somme|suma)" ANY "|(pollen|count|row)sums?|"
         "total(pollen|count)s?|tlp|σ.*|gesamt(summe)?|totaa?le?|summa|сумма|(pollen|spores?) tot" ANY
