@@ -106,6 +106,8 @@ TEST(workbooks)
     same(arena, "excel_sheets.xlsx", "sheet: 2");
     assert_stops(arena, "excel_sheets.xlsx", "", PARTS("'sheet'", "Merged, Turned"));
     assert_stops(arena, "excel_sheets.xlsx", "sheet: Uncalculated", PARTS("#UNCALCULATED!", "MM01", "Pinus"));
+    same(arena, "excel_dates.xlsx", "sheet: Column");
+    assert_stops(arena, "excel_dates.xlsx", "sheet: Slip", PARTS("'2019-02-01'", "MM01", "Pinus"));
     assert_stops(arena, "excel_97.xls", "sheet: Count", PARTS("did you mean 'Counts'"));
     assert_stops(arena, "clean.csv", "sheet: Counts", PARTS("not a workbook"));
 }

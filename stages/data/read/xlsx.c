@@ -3,7 +3,9 @@
 #include "engine/base/index.h"
 #include "engine/base/number.h"
 #include "stages/data/read/unpack.h"
+#include "stages/data/read/vocabulary.h"
 #include "stages/data/read/workbook.h"
+#include "stages/data/read/xlsx_dates.h"
 #include "stages/data/read/xml.h"
 
 #include <stdlib.h>
@@ -15,7 +17,8 @@ typedef struct {
     Bytes zip;
     Index *links; /* from a relationship's id to its place in `targets` */
     NameVector targets;
-    const char *strings_part;
+    const char *strings_part, *styles_part;
+    DateStyles dates;
     NameVector names, parts, strings;
     VECTOR(bool) hidden;
     Buffer text;   /* of the string being read, which may come in runs */
@@ -42,11 +45,15 @@ static void start_link(void *context, const char *name, const char **attributes)
     PUSH(book->arena, &book->targets, target);
     if (strstr(xml_attribute(attributes, "Type"), "/sharedStrings"))
         book->strings_part = target;
+    if (strstr(xml_attribute(attributes, "Type"), "/styles"))
+        book->styles_part = target;
 }
 
 static void start_index_entry(void *context, const char *name, const char **attributes)
 {
     Book *book = context;
+    if (text_equal(name, "workbookPr"))
+        book->dates.from_1904 = words_have("1 true", xml_attribute(attributes, "date1904"));
     const size_t link =
         text_equal(name, "sheet") ? index_find(book->links, xml_attribute(attributes, "id")) : NOT_FOUND;
     if (link == NOT_FOUND)
@@ -85,7 +92,7 @@ typedef struct {
     uint32_t next_row, next_column; /* a row or cell that gives no place follows the last */
     PlacedCell cell;
     char type; /* s for a shared string, n for a number, b for true or false, and t for other text */
-    bool formula, broken;
+    bool formula, date, broken;
     Buffer inline_text;
 } Page;
 
@@ -116,6 +123,7 @@ static void start_in_page(void *context, const char *name, const char **attribut
         const char *type = xml_attribute(attributes, "t");
         page->type = (char)(!*type ? 'n' : !type[1] && strchr("snb", *type) ? *type : 't');
         page->formula = false;
+        page->date = is_date_style(&page->book->dates, xml_attribute(attributes, "s"));
     } else if (text_equal(name, "row")) {
         if (*place)
             read_place(page, place, &page->next_row, &page->next_column);
@@ -144,7 +152,7 @@ static const char *value_text(Page *page, const char *text)
         return value != 0 ? "TRUE" : "FALSE";
     /* Excel writes 1.1 as 1.1000000000000001. */
     if (page->type == 'n')
-        return number_text(book->arena, value);
+        return page->date ? date_text(&page->book->dates, value) : number_text(book->arena, value);
     page->broken |= !(value >= 0 && value < (double)book->strings.count);
     return page->broken ? "" : book->strings.items[(size_t)value];
 }
@@ -203,10 +211,12 @@ static bool read_page(Arena *arena, const Workbook *workbook, size_t sheet, Plac
 bool xlsx_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
                Error *err)
 {
-    Book book = {.arena = arena, .zip = content, .links = index_create(arena, 16)};
+    Book book = {
+        .arena = arena, .zip = content, .links = index_create(arena, 16), .dates = date_styles_new(arena)};
     const bool ok =
         parse_part(&book, "xl/_rels/workbook.xml.rels", (XmlHandlers){start_link, NULL, &book}, err) &&
         parse_part(&book, "xl/workbook.xml", (XmlHandlers){start_index_entry, NULL, &book}, err) &&
+        (!book.styles_part || parse_part(&book, book.styles_part, date_styles_handlers(&book.dates), err)) &&
         (!book.strings_part ||
          parse_part(&book, book.strings_part, (XmlHandlers){start_string, end_string, &book}, err));
     buffer_free(&book.text);

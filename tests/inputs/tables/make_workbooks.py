@@ -41,3 +41,16 @@ for row, cells in enumerate([header, *samples]):
 sheet.write_formula("C2", "=60+4", None, "")
 sheet.hide()
 book.close()
+
+# Dates in a built-in format and in the workbook's own, beside counts in a format that only seems to have a day.
+book = xlsxwriter.Workbook("excel_dates.xlsx", {"date_1904": True})
+book.set_properties({"created": datetime.datetime(2020, 1, 1)})
+built_in, own, count = (book.add_format({"num_format": code}) for code in (14, "d mmm yy", '[Red]0" dry"'))
+for name in "Column", "Slip":
+    sheet = book.add_worksheet(name)
+    sheet.write_row(0, 0, [*header, "Counted"])
+    for row, cells in enumerate(samples, 1):
+        sheet.write_row(row, 0, cells, count)
+        sheet.write_datetime(row, len(header), datetime.date(2019, 5, 1 + row % 3), built_in)
+sheet.write_datetime("C2", datetime.date(2019, 2, 1), own)
+book.close()
