@@ -36,6 +36,16 @@ static bool parse_by_library(const char *text, size_t length, double *out)
     return isfinite(*out);
 }
 
+/* digits / 10^decimals. The quotient has over 60 bits, and its last says whether anything remained, so that
+ * converting it rounds as the exact value would. */
+static double divide_exactly(uint64_t digits, size_t decimals)
+{
+    const int shift = 64 + __builtin_clzll(digits | 1);
+    const Wide scaled = (Wide)digits << shift, divisor = (uint64_t)powers_of_ten[decimals];
+    const Wide quotient = scaled / divisor;
+    return ldexp((double)(quotient | (quotient * divisor != scaled)), -shift);
+}
+
 bool number_parse_span(const char *text, size_t length, double *out)
 {
     const char *end = text + length, *start = skip_sign(text, end);
@@ -50,9 +60,10 @@ bool number_parse_span(const char *text, size_t length, double *out)
     }
     if (digit_count == 0)
         return false;
-    if (at == end && digit_count <= 15) {
-        /* Both operands are exact, so the one rounding of the division is the right one. */
-        const double size = (double)digits / powers_of_ten[decimals];
+    if (at == end && digit_count <= 19) {
+        /* Up to 15 digits both operands are exact, so the one rounding of the division is the right one. */
+        const double size =
+            digit_count <= 15 ? (double)digits / powers_of_ten[decimals] : divide_exactly(digits, decimals);
         *out = *text == '-' ? -size : size;
         return true;
     }

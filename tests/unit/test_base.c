@@ -44,6 +44,20 @@ TEST(numbers_read_back_exactly_and_are_no_longer_than_needed)
     }
 }
 
+TEST(long_decimals_round_as_the_library_does)
+{
+    Rng rng = rng_seeded(2);
+    for (int i = 0; i < 200000; i++) {
+        char text[24] = {0};
+        const size_t length = 17 + rng_below(&rng, 5), zeros = rng_below(&rng, 4) ? 0 : rng_below(&rng, 22);
+        for (size_t place = 0; place < length; place++)
+            text[place] = (char)('0' + (place < zeros ? 0 : rng_below(&rng, 10)));
+        text[rng_below(&rng, length)] = '.';
+        double parsed;
+        assert_true(number_parse(text, &parsed) && parsed == strtod(text, NULL));
+    }
+}
+
 TEST(only_plain_decimals_are_numbers)
 {
     static const char *const refused[] = {"",     "-",   ".",   "1e",  "e5",    "1 ",   " 1",
@@ -201,6 +215,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(numbers_read_back_exactly_and_are_no_longer_than_needed),
+        CASE(long_decimals_round_as_the_library_does),
         CASE(only_plain_decimals_are_numbers),
         CASE(hashes_are_sha256),
         CASE(slips_get_the_nearest_name),
