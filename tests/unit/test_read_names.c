@@ -4,6 +4,8 @@
 #include "engine/base/file.h"
 #include "stages/data/read/read.h"
 
+#include <string.h>
+
 typedef struct {
     bool ok;
     Dataset data;
