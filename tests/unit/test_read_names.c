@@ -189,6 +189,8 @@ TEST(a_grid_is_named_as_one)
 
 TEST(counts_and_concentrations_are_not_added)
 {
+    assert_stops(arena, "sample,Abies [#],Carex [#/g]\na,4,900\nb,0,700\n",
+                 "'Carex [#/g]' is a concentration");
     assert_stops(arena, "sample,taxon,value,units\na,Abies,4,NISP\na,Carex,900,grains/cm3\n",
                  "Carex in 'grains/cm3'");
     assert_stops(arena, "name,units,S1,S2\nAbies,percent,4,5\nPinus,NISP,9,0\n", "Abies in 'percent'");

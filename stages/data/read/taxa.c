@@ -28,7 +28,7 @@ static const UnitEnding *find_ending(const char *name)
 static bool strip_units(Draft *draft, Error *err)
 {
     NameVector in_percent = {0};
-    const char *other = NULL;
+    const char *other = NULL, *concentration = NULL;
     size_t in_counts = 0;
     for (size_t i = 0; i < draft->taxa.count; i++) {
         Taxon *taxon = &draft->taxa.items[i];
@@ -37,6 +37,7 @@ static bool strip_units(Draft *draft, Error *err)
             PUSH(draft->arena, &in_percent, text_format(draft->arena, "'%s'", taxon->name));
         else
             other = other ? other : taxon->name;
+        concentration = strstr(taxon->name, "[#/") ? taxon->name : concentration;
         if (!found)
             continue;
         in_counts += found->units == UNITS_COUNTS;
@@ -45,6 +46,11 @@ static bool strip_units(Draft *draft, Error *err)
             length--;
         taxon->name = text_slice(draft->arena, taxon->name, length);
     }
+    if (concentration && in_counts > 0)
+        return fail(err,
+                    "'%s' is a concentration or an influx, but others are marked as counts; leave it out, as "
+                    "in 'taxa: {except: [\"%s\"]}'",
+                    concentration, concentration);
     if (in_percent.count > 0 && other && draft->options->units != UNITS_PERCENT)
         return fail(
             err,
