@@ -11,13 +11,13 @@ double units_whole(Units units)
     return units == UNITS_PERCENT ? 100 : units == UNITS_PROPORTION ? 1 : (double)NAN;
 }
 
-void dataset_start(Arena *arena, Dataset *data)
+void dataset_start(Arena *arena, Dataset *data, const double *row_sums)
 {
     const size_t samples = data->ids.names.count;
     const double whole = units_whole(data->units);
     double *sums = NEW(arena, double, samples), *counted = NEW(arena, double, samples);
     for (size_t row = 0; row < samples; row++) {
-        const double sum = matrix_row_sum(&data->values, row);
+        const double sum = row_sums ? row_sums[row] : matrix_row_sum(&data->values, row);
         sums[row] = isnan(whole) || sum == 0 ? sum : whole;
         counted[row] = data->units == UNITS_COUNTS ? sum : (double)NAN;
     }

@@ -54,8 +54,8 @@ static inline const Dataset *input_dataset(const StageCall *call, Input input, E
 double units_whole(Units units);
 
 /* Completes newly made samples, whose ids, columns, taxa, values and units are set: fills `sums`, `counted`
- * and the treatment. */
-void dataset_start(Arena *arena, Dataset *data);
+ * and the treatment. `row_sums` may be NULL; a caller that has them saves a pass over the matrix. */
+void dataset_start(Arena *arena, Dataset *data, const double *row_sums);
 Dataset dataset_take(Arena *arena, const Dataset *data, Rows rows);
 
 /* A descriptive column, a taxon or `sample`, by name. The error suggests the nearest name. */

@@ -117,7 +117,7 @@ static bool run(const StageCall *call, Error *err)
         .units = UNITS_COUNTS,
     };
     describe_sites(arena, &opt->world, &sites, &data);
-    dataset_start(arena, &data);
+    dataset_start(arena, &data, NULL);
     stage_yield(call, &data);
 
     Table truth = {.rows = data.taxa.count};

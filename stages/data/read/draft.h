@@ -40,7 +40,8 @@ typedef struct {
     bool numbered;    /* the ids are row numbers that the user did not ask for */
     VECTOR(Field) fields;
     VECTOR(Taxon) taxa;
-    Matrix values; /* in `result`; NAN where a cell is missing or at fault */
+    Matrix values;    /* in `result`; NAN where a cell is missing or at fault */
+    double *row_sums; /* once the units have been judged from them */
 
     bool taxa_chosen;   /* by the user or by the file's form, so not to be second-guessed */
     bool predictors;    /* the matrix holds measurements, which may be negative or missing */

@@ -129,7 +129,7 @@ static bool finish_draft(Draft *draft, const char *path, Dataset *out, Error *er
         (draft->numbered && !hash_source(draft, path, &out->ids.numbered_in, err)))
         return false;
     note_choice(draft, out);
-    dataset_start(draft->result, out);
+    dataset_start(draft->result, out, draft->row_sums);
     double *counted = COPY(draft->result, double, out->counted, draft->rows);
     for (size_t row = 0; draft->sum_unknown && row < draft->rows; row++)
         counted[row] = draft->sum_unknown[row] ? (double)NAN : counted[row];

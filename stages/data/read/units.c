@@ -217,6 +217,7 @@ static bool check_shares(Draft *draft, const Survey *survey, Error *err)
                         survey->near_100 + survey->near_1 == survey->filled;
         for (size_t i = 0; rescaled[row] && i < draft->taxa.count; i++)
             matrix_row(&draft->values, row)[i] *= 100;
+        draft->row_sums[row] *= rescaled[row] ? 100 : 1;
     }
     const char *names = sample_names(draft, rescaled);
     if (names)
@@ -262,6 +263,9 @@ bool draft_find_units(Draft *draft, Error *err)
                  units_names[draft->units]);
     }
     warn_of_barren(draft, &survey);
+    draft->row_sums = NEW(draft->arena, double, draft->rows);
+    for (size_t row = 0; row < draft->rows; row++)
+        draft->row_sums[row] = survey.rows[row].sum;
     if (draft->units == UNITS_OTHER)
         return true;
     return draft->units == UNITS_COUNTS ? check_counts(draft, &survey, err)
