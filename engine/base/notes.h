@@ -8,6 +8,10 @@
 #define ROLE_OPEN "\001"
 #define ROLE_CLOSE "\002"
 #define ROLE(setting) ROLE_OPEN setting ROLE_CLOSE
+/* The usual ones, which read better within a long message. */
+#define NAME_OF_DATA ROLE("data")
+#define NAME_OF_MODEL ROLE("model")
+#define NAME_OF_FILE ROLE("file")
 
 typedef enum { NOTE_PLAIN, NOTE_WARNING } NoteLevel;
 

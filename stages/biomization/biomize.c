@@ -61,9 +61,8 @@ static bool run(const StageCall *call, Error *err)
     if (!data)
         return false;
     if (data->units == UNITS_OTHER)
-        return fail(err, "the thresholds are percentages, but the units of " ROLE(
-                             "data") " are 'other'; read it "
-                                     "with 'units' set to counts, percent or proportion");
+        return fail(err, "the thresholds are percentages, but the units of " NAME_OF_DATA
+                         " are 'other'; read it with 'units' set to counts, percent or proportion");
     const Dataset percent = dataset_convert(call->arena, data, UNITS_PERCENT, false);
     if (data->units == UNITS_COUNTS)
         note(call->notes, "Turned the counts into percentages of each sample's sum.");
@@ -103,8 +102,8 @@ const StageType biomize_stage = {
          .summary =
              "Assigns pollen samples to biomes through plant functional types, by a scheme that you supply.",
          .details = SCHEME_METHOD
-         "\n\nPercentages are of each sample's sum as it stands; put `normalize` first to "
-         "sum again. To score a scheme against observed biomes, use the learner `biomization`.",
+         "\n\nPercentages are of each sample's sum as it stands; put `normalize` first to sum again. To "
+         "score a scheme against observed biomes, use the learner `biomization`.",
          .params = params,
          .options_size = sizeof(Options),
          .check = scheme_check},

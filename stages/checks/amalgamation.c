@@ -28,11 +28,11 @@ static const Param params[] = {
     {PARAM_INT(Options, bootstrap), .fallback = "1000", .min = 10, .max = 1e6,
      .help = "Refits on resampled training sets, with the taxa merged and again with them apart."},
     {PARAM_REAL(Options, max_effect), .fallback = "1.2", .min = 0, .max = INFINITY, .above_min = true,
-     .help = "A merge does harm if its `effect` is more than this. With 1000 refits an SD is "
-             "itself uncertain by 2%, and by 15% for a rare taxon, so less than 1.2 may be chance."},
+     .help = "A merge does harm if its `effect` is more than this. With 1000 refits an SD is itself "
+             "uncertain by 2%, and by 15% for a rare taxon, so less than 1.2 may be chance."},
     {PARAM_REAL(Options, warn_above), .fallback = "0.1", .min = 0, .max = 1,
-     .help = "Warn if harmful merges hold more than this share of the training set's abundance. An "
-             "estimate is a mean weighted by abundance, so below a tenth they can hardly move it."},
+     .help = "Warn if harmful merges hold more than this share of the training set's abundance. An estimate "
+             "is a mean weighted by abundance, so below a tenth they can hardly move it."},
     {PARAM_REAL(Options, fail_above), .fallback = "0.5", .min = 0, .max = 1,
      .help = "Fail above this share: most of each estimate then rests on taxa that were better apart."},
     {0},
@@ -99,8 +99,8 @@ static bool sum_parts(const OpenModel *open, const Parts *parts, const Matrix *s
             if ((matrix_row(sums, row)[i] > 0) != (matrix_row(&merged->x, row)[i] > 0))
                 return fail(
                     err,
-                    "in sample '%s', the taxa of " ROLE("parts") " do not add up to the model's '%s'; "
-                                                                 "give the samples that were amalgamated",
+                    "in sample '%s', the taxa of " ROLE(
+                        "parts") " do not add up to the model's '%s'; give the samples that were amalgamated",
                     open->set.data.ids.names.items[row], merged->predictors.items[i]);
     }
     return true;
@@ -375,10 +375,9 @@ const StageType amalgamation_stage = {
                  "weighted by their abundance (Turner et al. 2021). Parts that live alike gain from being "
                  "pooled; parts that live far apart make a taxon that says little.\n\n"
                  "Taking taxa apart alters the whole model, so the ratio is judged against that of the taxa "
-                 "which are unmerged or 95% one part, if there are five or more. "
-                 "The verdict's value is the share of the training set's abundance in merges that do harm. "
-                 "A steady coefficient need not be a useful one: `response_surface` shows whether a merged "
-                 "taxon still has one peak.",
+                 "which are unmerged or 95% one part, if there are five or more. The verdict's value is the "
+                 "share of the training set's abundance in merges that do harm. A steady coefficient need "
+                 "not be a useful one: `response_surface` shows whether a merged taxon still has one peak.",
              .params = params,
              .options_size = sizeof(Options)},
     .tables = tables,

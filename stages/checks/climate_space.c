@@ -60,7 +60,7 @@ static bool read_variable(const Space *space, const Dataset *region, const char 
         return fail_within(err, "in " ROLE("region"));
     out->sorted = sorted_values(space->arena, out->training, space->samples, 1);
     if (out->sorted.count == 0)
-        return fail(err, "'%s' has no value in the training set of " ROLE("model"), name);
+        return fail(err, "'%s' has no value in the training set of " NAME_OF_MODEL, name);
     out->low = out->gap_from = out->gap_to = lowest(out);
     out->high = highest(out);
     for (size_t i = 0; out->region && i < space->region_size; i++) {

@@ -199,8 +199,7 @@ static void write_verdict(const StageCall *call, Names variables, const char *ta
                           variables.items[judged])
             : text_format(call->arena,
                           "%zu of the %zu taxa examined, with %.0f%% of their abundance, %s more than one "
-                          "peak along %s: %s. "
-                          "One optimum describes such a taxon poorly.",
+                          "peak along %s: %s. One optimum describes such a taxon poorly.",
                           several.count, taxa, 100 * of_several / all, several.count == 1 ? "has" : "have",
                           variables.items[judged], names_join(call->arena, NAMES_OF(several), 8));
     const double share = of_several / all;
@@ -277,9 +276,9 @@ static const Param params[] = {
      .help = "A further peak counts if it rises above the dip beside it by this share of the highest peak. "
              "Smaller ripples are usual where neighbouring samples are alike."},
     {PARAM_REAL(Options, warn_above), .fallback = "0.25", .min = 0, .max = 1,
-     .help = "Warn if more than this share of the examined abundance is in taxa with several peaks. An "
-             "estimate is an "
-             "abundance-weighted mean, so that is the share of it that rests on ill-placed optima."},
+     .help =
+         "Warn if more than this share of the examined abundance is in taxa with several peaks. An estimate "
+         "is an abundance-weighted mean, so that is the share of it that rests on ill-placed optima."},
     {PARAM_REAL(Options, fail_above), .fallback = "0.75", .min = 0, .max = 1,
      .help = "Fail above this share: the taxa that do fit the assumption are then outweighed three to one."},
     {0},
@@ -289,16 +288,13 @@ static const TableSpec tables[] = {
     VERDICT_TABLE,
     {"responses", TABLE_HEADLINE,
      "A row for each `taxon` (with the merged taxon that it is `part_of`) and `variable`: its number of "
-     "`peaks` and the "
-     "`optimum` at the highest; then the taxon's `occurrences`, and its whole surface's `deviance_explained` "
-     "(0 to 1) and "
-     "effective degrees of freedom, `edf`."},
+     "`peaks` and the `optimum` at the highest; then the taxon's `occurrences`, and its whole surface's "
+     "`deviance_explained` (0 to 1) and effective degrees of freedom, `edf`."},
     {"curves", TABLE_DETAIL,
      "Each `taxon`'s fitted `percent` at each `value` of each `variable`, and the figure's `panel`."},
     {"slices", TABLE_DETAIL,
      "With two or three variables, called `x`, `y` and `slice`: each `taxon`'s fitted `percent` on a grid "
-     "within the "
-     "samples' convex hull, that `relative` to its highest, and the figure's `panel`."},
+     "within the samples' convex hull, that `relative` to its highest, and the figure's `panel`."},
     {0},
 };
 
@@ -308,24 +304,17 @@ const StageType response_surface_stage = {
          .summary =
              "Fits taxa's abundances to up to three climate variables, and checks that each has one peak.",
          .details =
-             "Weighted averaging gives each taxon one optimum, which misleads if the taxon thrives in "
-             "two climates, as a "
-             "merged one may. This check fits each taxon's proportion with a generalised additive "
-             "model without "
-             "interactions, as mgcv does with `family = quasibinomial` and `bs = \"ps\"`, and chooses "
-             "the smoothness by "
-             "generalised cross-validation. That score may have several minima, so the two programs "
-             "can choose slightly "
-             "different curves.\n\n"
+             "Weighted averaging gives each taxon one optimum, which misleads if the taxon thrives in two "
+             "climates, as a merged one may. This check fits each taxon's proportion with a generalised "
+             "additive model without interactions, as mgcv does with `family = quasibinomial` and `bs = "
+             "\"ps\"`, and chooses the smoothness by generalised cross-validation. That score may have "
+             "several minima, so the two programs can choose slightly different curves.\n\n"
              "Peaks are counted along each variable, with any others held at the taxon's abundance-weighted "
              "means, over the middle 98% of the samples and within their convex hull. A response that only "
-             "rises or "
-             "only falls has one. The "
-             "verdict goes by the model's target, or by the first variable if the target is not among "
-             "them, and leaves out "
-             "the parts of merged taxa. Taxa with fewer than ten occurrences get no surface. Methods "
-             "that assume no shape, "
-             "such as `mat` and `forest`, are not harmed by several peaks.",
+             "rises or only falls has one. The verdict goes by the model's target, or by the first variable "
+             "if the target is not among them, and leaves out the parts of merged taxa. Taxa with fewer than "
+             "ten occurrences get no surface. Methods that assume no shape, such as `mat` and `forest`, are "
+             "not harmed by several peaks.",
          .params = params,
          .options_size = sizeof(Options),
          .check = check},

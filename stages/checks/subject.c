@@ -74,7 +74,7 @@ bool subject_set_folds(Subject *subject, Input split, int metric, Error *err)
 bool subject_training_column(const Subject *subject, const char *name, const double **out, Error *err)
 {
     return dataset_numbers(subject->call->arena, &subject->open->set.data, name, out, err) ||
-           fail_within(err, "in the training set of " ROLE("model"));
+           fail_within(err, "in the training set of " NAME_OF_MODEL);
 }
 
 Column subject_sample_column(const Subject *subject)

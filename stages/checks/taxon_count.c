@@ -65,7 +65,7 @@ static bool list_counts(Arena *arena, const Options *opt, size_t taxa, Counts *o
         wanted[(tenth * taxa + 5) / 10] = true;
     for (size_t i = 0; opt->counts.items && i < opt->counts.count; i++) {
         if ((size_t)opt->counts.items[i] > taxa)
-            return fail(err, "'counts' has %ld, but " ROLE("model") " has only %zu taxa",
+            return fail(err, "'counts' has %ld, but " NAME_OF_MODEL " has only %zu taxa",
                         opt->counts.items[i], taxa);
         wanted[opt->counts.items[i]] = true;
     }
@@ -247,12 +247,11 @@ static void judge(const Subject *subject, const Outcome *judged, const Outcome *
     Arena *arena = subject->call->arena;
     const size_t taxa = subject->examples->x.columns;
     if (isnan(judged->spread)) {
-        verdict_skip(
-            subject->call, CHECK,
-            text_format(arena,
-                        "Only %.0f of %ld runs on %.0f of the %zu taxa were significant, too few for a "
-                        "spread; try a simpler model, or 'significance: 1'.",
-                        judged->runs, opt->repeats, judged->taxa, taxa));
+        verdict_skip(subject->call, CHECK,
+                     text_format(arena,
+                                 "Only %.0f of %ld runs on %.0f of the %zu taxa were significant, too few "
+                                 "for a spread; try a simpler model, or 'significance: 1'.",
+                                 judged->runs, opt->repeats, judged->taxa, taxa));
         return;
     }
     const double value = judged->spread == 0 ? 0 : judged->spread / error;

@@ -76,7 +76,7 @@ static bool add_exclusion(const Subject *subject, const double *totals, Trials *
             commonest = totals[i] > totals[commonest] ? i : commonest;
         chosen[commonest] = true;
     } else if (!selection_apply(arena, &opt->exclude, taxa, "taxon", &chosen, err)) {
-        return fail_within(err, "'exclude', among the taxa of " ROLE("model"));
+        return fail_within(err, "'exclude', among the taxa of " NAME_OF_MODEL);
     }
     NameVector excluded = {0};
     for (size_t i = 0; i < taxa.count; i++) {

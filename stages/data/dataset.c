@@ -116,8 +116,8 @@ bool sample_ids_match(Arena *arena, const SampleIds *wanted, const SampleIds *am
 {
     if (!hash_equal(wanted->numbered_in, among->numbered_in))
         return fail(
-            err, "samples without ids cannot be matched with those of another source; set 'id' to the "
-                 "column of sample names in both, or 'id: row' in both if their rows are in the same order");
+            err, "samples without ids cannot be matched with those of another source; set 'id' to the column "
+                 "of sample names in both, or 'id: row' in both if their rows are in the same order");
     const Index *index = index_of_names(arena, among->names);
     size_t *found = NEW(arena, size_t, wanted->names.count);
     for (size_t i = 0; i < wanted->names.count; i++)

@@ -54,8 +54,8 @@ const ParamType param_selection = {
     sizeof(Selection),
     read_selection,
     "{\"type\": [\"string\", \"number\", \"array\", \"object\"], \"additionalProperties\": false, "
-    "\"properties\": "
-    "{\"names\": {}, \"from\": {}, \"to\": {}, \"after\": {}, \"match\": {}, \"except\": {}}}",
+    "\"properties\": {\"names\": {}, \"from\": {}, \"to\": {}, \"after\": {}, \"match\": {}, \"except\": "
+    "{}}}",
 };
 
 static bool choose_listed(Arena *arena, Names listed, Names among, const char *what, bool *chosen, Error *err)

@@ -124,8 +124,8 @@ void svg_write(const Canvas *canvas, const char *title, Buffer *out)
 {
     const double width = ceil(canvas->width), height = ceil(canvas->height);
     buffer_format(out,
-                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%.0f\" height=\"%.0f\" "
-                  "viewBox=\"0 0 %.0f %.0f\" role=\"img\" font-family=\"Helvetica,Arial,sans-serif\" "
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%.0f\" height=\"%.0f\" viewBox=\"0 0 "
+                  "%.0f %.0f\" role=\"img\" font-family=\"Helvetica,Arial,sans-serif\" "
                   "stroke-linecap=\"round\" stroke-linejoin=\"round\" aria-label=\"",
                   width, height, width, height);
     markup_text(out, title);

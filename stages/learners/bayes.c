@@ -16,9 +16,8 @@ typedef struct {
 static const Param params[] = {
     {PARAM_CHOICE(Options, distribution), .fallback = "gaussian",
      .choices = WORDS("gaussian", "multinomial", "bernoulli"),
-     .help =
-         "How a predictor is taken to vary within a class: normally, as a part of a count, or as above 0 or "
-         "not."},
+     .help = "How a predictor is taken to vary within a class: normally, as a part of a count, or as above 0 "
+             "or not."},
     {PARAM_REAL(Options, alpha), .fallback = "1", .min = 0, .max = INFINITY,
      .help = "What is added to every count, except under `gaussian`. At least 1e-10 always is."},
     {PARAM_BOOL(Options, fit_prior), .fallback = "true",
@@ -306,16 +305,16 @@ static bool fit_batch(const Batch *batch)
 }
 
 const LearnerType bayes_learner = {
-    .spec = {.name = "bayes",
-             .summary = "Naive Bayes: predictors are taken to be independent within each class.",
-             .details =
-                 "Under `gaussian`, every variance is raised by 1e-9 of the largest variance of any "
-                 "predictor. Under `multinomial` the values are used as they come, so percentages weigh a "
-                 "hundred times as much as proportions against `alpha` and the priors. The results are "
-                 "those of scikit-learn.\n\n"
-                 "Predictors are seldom independent, so the probabilities are usually too near 0 and 1.",
-             .params = params,
-             .options_size = sizeof(Options)},
+    .spec =
+        {.name = "bayes",
+         .summary = "Naive Bayes: predictors are taken to be independent within each class.",
+         .details =
+             "Under `gaussian`, every variance is raised by 1e-9 of the largest variance of any predictor. "
+             "Under `multinomial` the values are used as they come, so percentages weigh a hundred times as "
+             "much as proportions against `alpha` and the priors. The results are those of scikit-learn.\n\n"
+             "Predictors are seldom independent, so the probabilities are usually too near 0 and 1.",
+         .params = params,
+         .options_size = sizeof(Options)},
     .learns = LEARNS_CLASSES | LEARNS_PRESENCE,
     .takes_weights = true,
     .fit = fit,

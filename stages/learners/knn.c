@@ -37,20 +37,18 @@ static bool fit_batch(const Batch *batch)
 }
 
 const LearnerType knn_learner = {
-    .spec =
-        {.name = "knn",
-         .summary = "The vote, or the mean, of the k nearest training samples.",
-         .details =
-             "A class's probability is its share of the vote. The search is exact, and of equally distant "
-             "samples the earlier is taken. With `weights: distance`, neighbours that equal the query share "
-             "all the weight.\n\n"
-             "Predictors are used as they come, so put those with different units on one scale with "
-             "`preprocess: standardize`. For distances between assemblages, see `mat`.\n\n"
-             "A sample with a weight above 1 stands for that many copies, and so fills more than one of the "
-             "k places. A lighter one fills one place, and votes with its weight.\n\n"
-             "Powers other than 1, 2 and 3 are several times slower.",
-         .params = params,
-         .options_size = sizeof(Options)},
+    .spec = {.name = "knn",
+             .summary = "The vote, or the mean, of the k nearest training samples.",
+             .details = "A class's probability is its share of the vote. The search is exact, and of equally "
+                        "distant samples the earlier is taken. With `weights: distance`, neighbours that "
+                        "equal the query share all the weight.\n\n"
+                        "Predictors are used as they come, so put those with different units on one scale "
+                        "with `preprocess: standardize`. For distances between assemblages, see `mat`.\n\n"
+                        "A sample with a weight above 1 stands for that many copies, and so fills more than "
+                        "one of the k places. A lighter one fills one place, and votes with its weight.\n\n"
+                        "Powers other than 1, 2 and 3 are several times slower.",
+             .params = params,
+             .options_size = sizeof(Options)},
     .learns = LEARNS_CLASSES | LEARNS_QUANTITY | LEARNS_PRESENCE,
     .takes_weights = true,
     .fit = fit,

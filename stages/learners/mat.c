@@ -55,29 +55,27 @@ static size_t most_steps(const void *options)
 }
 
 const LearnerType mat_learner = {
-    .spec =
-        {.name = "mat",
-         .summary = "The modern analogue technique: the mean of the k most similar training assemblages.",
-         .details =
-             "For classes, a probability is that class's share of the analogues. Percentages are taken as "
-             "proportions, and rows are not rescaled. With a and b the proportions of a taxon in two "
-             "samples, and sums over taxa:\n\n"
-             "| `distance` | is |\n|---|---|\n"
-             "| `sq_chord` | sum (√a − √b)² |\n"
-             "| `sq_euclidean` | sum (a − b)² |\n"
-             "| `sq_chi_squared` | sum (a − b)² / (a + b) |\n"
-             "| `chord`, `euclidean`, `chi_squared` | the square roots of those |\n"
-             "| `manhattan` | sum abs(a − b) |\n"
-             "| `bray` | sum abs(a − b) / sum (a + b) |\n\n"
-             "A fossil taxon that the training set lacks counts in every distance. A sample with none of "
-             "the training taxa gets no estimate. Of equally distant samples the earlier is taken. Weights "
-             "treat distances below 1e-6 as 1e-6, so a perfect analogue gives a finite estimate. Sample "
-             "weights act as in `knn`.\n\n"
-             "Results equal rioja's, except that leave-one-out always drops the sample itself, where rioja "
-             "may drop an identical twin. Neighbouring sites make good analogues, so leave-one-out flatters "
-             "this method more than most: score it on spatial blocks too.",
-         .params = params,
-         .options_size = sizeof(Options)},
+    .spec = {.name = "mat",
+             .summary = "The modern analogue technique: the mean of the k most similar training assemblages.",
+             .details = "For classes, a probability is that class's share of the analogues. Percentages are "
+                        "taken as proportions, and rows are not rescaled. With a and b the proportions of a "
+                        "taxon in two samples, and sums over taxa:\n\n"
+                        "| `distance` | is |\n|---|---|\n"
+                        "| `sq_chord` | sum (√a − √b)² |\n"
+                        "| `sq_euclidean` | sum (a − b)² |\n"
+                        "| `sq_chi_squared` | sum (a − b)² / (a + b) |\n"
+                        "| `chord`, `euclidean`, `chi_squared` | the square roots of those |\n"
+                        "| `manhattan` | sum abs(a − b) |\n"
+                        "| `bray` | sum abs(a − b) / sum (a + b) |\n\n"
+                        "A fossil taxon that the training set lacks counts in every distance. A sample with "
+                        "none of the training taxa gets no estimate. Of equally distant samples the earlier "
+                        "is taken. Weights treat distances below 1e-6 as 1e-6, so a perfect analogue gives a "
+                        "finite estimate. Sample weights act as in `knn`.\n\n"
+                        "Results equal rioja's, except that leave-one-out always drops the sample itself, "
+                        "where rioja may drop an identical twin. Neighbouring sites make good analogues, so "
+                        "leave-one-out flatters this method more than most: score it on spatial blocks too.",
+             .params = params,
+             .options_size = sizeof(Options)},
     .learns = LEARNS_CLASSES | LEARNS_QUANTITY | LEARNS_PRESENCE,
     .takes_weights = true,
     .needs_shares = true,

@@ -45,8 +45,8 @@ void model_note_refitting(const OpenModel *open, Folds folds, Notes *notes)
     if (open->model->settled)
         note(notes, "Refits keep what training decided from all samples: %s.", open->model->settled);
     if (method_searches_again(&open->method, folds))
-        note(notes, "The search that tuned " ROLE(
-                        "model") " saw test samples of this split, so it was repeated inside each fold.");
+        note(notes, "The search that tuned " NAME_OF_MODEL
+                    " saw test samples of this split, so it was repeated inside each fold.");
 }
 
 static void save(const void *value, Writer *to)

@@ -52,7 +52,7 @@ typedef struct {
     const double *matched;
 } ModelQueries;
 
-/* Says what did not match, and calls the dataset ROLE("data"). */
+/* Says what did not match, and calls the dataset NAME_OF_DATA. */
 bool model_queries(Arena *arena, const Model *model, const Dataset *data, Notes *notes, ModelQueries *out,
                    Error *err);
 /* One number for each of the queries, spread over all samples of their dataset, with NAN for the rest. */

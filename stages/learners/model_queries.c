@@ -28,15 +28,15 @@ static bool treat(Matching *job, Error *err)
     if (job->model->formula.taxa.count == 0)
         return true;
     if (job->of_shares && data->units == UNITS_OTHER)
-        return fail(err, "the model needs abundances, but the units of " ROLE(
-                             "data") " are 'other'; set 'units' where it is read");
+        return fail(err, "the model needs abundances, but the units of " NAME_OF_DATA
+                         " are 'other'; set 'units' where it is read");
     if (!treatment_replay(job->arena, job->model->treatment, data, job->notes, &job->merged, &job->treated,
                           err))
         return false;
     if (job->of_shares && job->treated.units != job->model->units)
         job->treated = dataset_convert(job->arena, &job->treated, job->model->units, false);
     if (job->of_shares && data->units != job->model->units)
-        note(job->notes, "Converted " ROLE("data") " from %s to %s, as the training set was.",
+        note(job->notes, "Converted " NAME_OF_DATA " from %s to %s, as the training set was.",
              units_names[data->units], units_names[job->model->units]);
     return true;
 }
@@ -47,9 +47,9 @@ static bool fill_by_name(Matching *job, Names names, size_t first, const Dataset
     for (size_t i = 0; i < names.count; i++) {
         Column column;
         if (!dataset_column(job->arena, data, names.items[i], &column, err))
-            return fail_within(err, ROLE("data") " lacks a predictor of the model");
+            return fail_within(err, NAME_OF_DATA " lacks a predictor of the model");
         if (column.texts)
-            return fail(err, "the predictor '%s' is text in " ROLE("data") ", not numbers", column.name);
+            return fail(err, "the predictor '%s' is text in " NAME_OF_DATA ", not numbers", column.name);
         for (size_t row = 0; row < job->x.rows; row++)
             matrix_row(&job->x, row)[first + i] = column.numbers[row];
     }
@@ -74,7 +74,7 @@ static void report_unknown(const Matching *job, Names unknown, Names absent, con
 {
     Arena *arena = job->arena;
     if (absent.count > 0)
-        note(job->notes, "%zu of the model's %zu taxa are not in " ROLE("data") ", and count as 0: %s.",
+        note(job->notes, "%zu of the model's %zu taxa are not in " NAME_OF_DATA ", and count as 0: %s.",
              absent.count, job->model->formula.taxa.count, names_join(arena, absent, 30));
     if (unknown.count == 0)
         return;
@@ -93,8 +93,8 @@ static void report_unknown(const Matching *job, Names unknown, Names absent, con
     const bool suspect = described.count > 0 && names_find(unknown, described.items[0]) == NOT_FOUND;
     (suspect || worst > NOTABLE_LOSS ? note_warning : note)(
         job->notes,
-        "The model does not know %zu tax%s of " ROLE(
-            "data") ": %s. That loses %s. Correct the names, or merge them with amalgamate.",
+        "The model does not know %zu tax%s of " NAME_OF_DATA
+        ": %s. That loses %s. Correct the names, or merge them with amalgamate.",
         unknown.count, unknown.count == 1 ? "on" : "a", names_join(arena, NAMES_OF(described), 30), losses);
 }
 
@@ -150,8 +150,8 @@ static bool fill_taxa(Matching *job, Error *err)
             PUSH(job->arena, &absent, formula->taxa.items[i]);
     if (absent.count == formula->taxa.count)
         return fail(err,
-                    ROLE("data") " has none of the model's taxa: it has %s, and the model %s; give them the "
-                                 "same names",
+                    NAME_OF_DATA
+                    " has none of the model's taxa: it has %s, and the model %s; give them the same names",
                     job->merged.taxa.count ? names_join(job->arena, job->merged.taxa, 4) : "no taxa",
                     names_join(job->arena, formula->taxa, 4));
     for (size_t row = 0; row < job->x.rows; row++)
@@ -203,8 +203,8 @@ bool model_queries(Arena *arena, const Model *model, const Dataset *data, Notes 
     if (job.unknown.columns > 0)
         out->queries.unknown = matrix_take_rows(arena, &job.unknown, out->rows.items, out->rows.count);
     return out->rows.count > 0 ||
-           fail(err, "no sample of " ROLE("data") " can be predicted: each is barren, lacks a predictor or "
-                                                  "has none of the model's taxa");
+           fail(err, "no sample of " NAME_OF_DATA
+                     " can be predicted: each is barren, lacks a predictor or has none of the model's taxa");
 }
 
 double *model_queries_column(Arena *arena, const ModelQueries *queries, const double *values, size_t stride,

@@ -22,8 +22,8 @@ static const Param params[] = {
 static const TableSpec tables[] = {
     {"ranking", TABLE_HEADLINE,
      "Each member, from the best: its labels, `rank`, `metric`, `score` with `low` and `high`, its "
-     "`difference` from the best with "
-     "`difference_low` and `difference_high`, and whether it is `separable` from the best."},
+     "`difference` from the best with `difference_low` and `difference_high`, and whether it is `separable` "
+     "from the best."},
     {"pairs", TABLE_DETAIL,
      "Each pair, the better as `first`: `second`, the `difference`, its `low` and `high`, and whether they "
      "are `separable`."},
@@ -85,8 +85,7 @@ static bool score_members(const StageCall *call, Field *field, Error *err)
         if (!same_tests(first, own))
             return fail(err,
                         "'%s' and '%s' were not tested on the same samples, folds and target, so their "
-                        "scores cannot be paired; "
-                        "leave the axes that change those out of 'over'",
+                        "scores cannot be paired; leave the axes that change those out of 'over'",
                         field->names[0], field->names[i]);
         Arena *scratch = arena_create();
         field->scores[i] = compared(field->metric, held_out_scores(scratch, &own->held).of);
@@ -220,12 +219,10 @@ const StageType compare_stage = {
     .spec = {.name = "compare",
              .summary =
                  "Ranks the members of a sweep on the same test samples, and says which can be told apart.",
-             .details =
-                 "Every member is scored on the same bootstrap resamples of the test samples, so a "
-                 "difference has a narrower "
-                 "interval than either score. Two members are `separable` if that interval leaves out 0. The "
-                 "intervals are not "
-                 "widened for the number of comparisons, nor for the best having been picked from them.",
+             .details = "Every member is scored on the same bootstrap resamples of the test samples, so a "
+                        "difference has a narrower interval than either score. Two members are `separable` "
+                        "if that interval leaves out 0. The intervals are not widened for the number of "
+                        "comparisons, nor for the best having been picked from them.",
              .params = params,
              .options_size = sizeof(Options)},
     .tables = tables,

@@ -24,11 +24,9 @@ static const Param params[] = {
 static const TableSpec tables[] = {
     {"metrics", TABLE_HEADLINE,
      "The scores. Classes: `accuracy`, `kappa`, `precision`, `recall`, `f1` (weighted by class size), "
-     "`balanced_accuracy` and the `macro_` "
-     "means. Quantities: `rmse`, `r2`, `skill`, `avg_bias`, `max_bias`. Presence: `auc`, `tss`, `kappa`, "
-     "`threshold`, `boyce`, "
-     "`sensitivity`, `specificity`. A learner that grows in steps has a row for each, with `p_value`, "
-     "`p_normal` and `selected`."},
+     "`balanced_accuracy` and the `macro_` means. Quantities: `rmse`, `r2`, `skill`, `avg_bias`, `max_bias`. "
+     "Presence: `auc`, `tss`, `kappa`, `threshold`, `boyce`, `sensitivity`, `specificity`. A learner that "
+     "grows in steps has a row for each, with `p_value`, `p_normal` and `selected`."},
     {"intervals", TABLE_DETAIL,
      "Each `metric` with its `estimate` and the `low` and `high` ends of its bootstrap interval."},
     {"predictions", TABLE_DETAIL,
@@ -282,27 +280,23 @@ static bool run(const StageCall *call, Error *err)
 }
 
 const StageType evaluate_stage = {
-    .spec = {.name = "evaluate",
-             .summary = "Scores a model's method on samples that each refit has not seen.",
-             .details =
-                 "The model is refitted, preprocessing included, on each fold's training part. If it was "
-                 "tuned, and the search saw "
-                 "a fold's test samples, the search is repeated inside that fold.\n\n"
-                 "Scores come from the pooled held-out predictions, unweighted. Under group or column "
-                 "splits, presence scores are "
-                 "means over the folds instead. `r2` is the squared correlation, `skill` is 100 (1 - "
-                 "SSE/SST), a bias is observed "
-                 "minus predicted, and `max_bias` is the largest mean bias in ten equal parts of the "
-                 "gradient. `tss` is the best "
-                 "over all thresholds, chosen on the very predictions that it scores, and so is optimistic. "
-                 "`p_value` is van der "
-                 "Voet's (1994) randomisation test of a step against the one before, with 999 draws.\n\n"
-                 "The intervals show how far a score would move with another set of test samples: they "
-                 "resample the samples, or "
-                 "whole folds if those are 8 or more groups. They do not cover another training set, nor "
-                 "spatial dependence.",
-             .params = params,
-             .options_size = sizeof(Options)},
+    .spec =
+        {.name = "evaluate",
+         .summary = "Scores a model's method on samples that each refit has not seen.",
+         .details =
+             "The model is refitted, preprocessing included, on each fold's training part. If it was tuned, "
+             "and the search saw a fold's test samples, the search is repeated inside that fold.\n\n"
+             "Scores come from the pooled held-out predictions, unweighted. Under group or column splits, "
+             "presence scores are means over the folds instead. `r2` is the squared correlation, `skill` is "
+             "100 (1 - SSE/SST), a bias is observed minus predicted, and `max_bias` is the largest mean bias "
+             "in ten equal parts of the gradient. `tss` is the best over all thresholds, chosen on the very "
+             "predictions that it scores, and so is optimistic. `p_value` is van der Voet's (1994) "
+             "randomisation test of a step against the one before, with 999 draws.\n\n"
+             "The intervals show how far a score would move with another set of test samples: they resample "
+             "the samples, or whole folds if those are 8 or more groups. They do not cover another training "
+             "set, nor spatial dependence.",
+         .params = params,
+         .options_size = sizeof(Options)},
     .yields = &evaluation_kind,
     .tables = tables,
     .draws = always_draws,

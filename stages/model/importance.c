@@ -226,13 +226,11 @@ static bool run(const StageCall *call, Error *err)
 const StageType importance_stage = {
     .spec = {.name = "importance",
              .summary = "Ranks predictors by how much the held-out score suffers when each is shuffled.",
-             .details = "The model is refitted on each fold's training part. A predictor's values are "
-                        "shuffled among the test samples of "
-                        "all folds together, so leave-one-out works too, and the samples are not summed "
-                        "again. Predictors that stand in "
-                        "for each other each look less important than they are together. `se` covers the "
-                        "shuffling only, not the choice "
-                        "of test samples.",
+             .details =
+                 "The model is refitted on each fold's training part. A predictor's values are shuffled "
+                 "among the test samples of all folds together, so leave-one-out works too, and the samples "
+                 "are not summed again. Predictors that stand in for each other each look less important "
+                 "than they are together. `se` covers the shuffling only, not the choice of test samples.",
              .params = params,
              .options_size = sizeof(Options)},
     .tables = tables,

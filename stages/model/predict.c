@@ -20,15 +20,13 @@ static const Param params[] = {
 static const TableSpec tables[] = {
     {"predictions", TABLE_HEADLINE,
      "Each `sample`: its descriptive columns, `estimate`, then `sd` and `sep` or `p_CLASS` for each class, "
-     "and `matched`, the share of "
-     "it in taxa that the model knows."},
+     "and `matched`, the share of it in taxa that the model knows."},
     {"coefficients", TABLE_DETAIL,
      "With `bootstrap`, each `taxon`: `coefficient`, its `sd`, its `occurrences`, and the `replicates` that "
      "held it."},
     {"drivers", TABLE_DETAIL,
      "With `bootstrap`, the three taxa that add most to each sample's spread: `sample`, `rank`, `taxon`, its "
-     "`share` of the sample, its "
-     "`coefficient_sd`, and their product, `contribution`."},
+     "`share` of the sample, its `coefficient_sd`, and their product, `contribution`."},
     {"series", TABLE_INTERNAL, NULL},
     {0},
 };
@@ -150,16 +148,13 @@ static bool run(const StageCall *call, Error *err)
 const StageType predict_stage = {
     .spec = {.name = "predict",
              .summary = "Applies a model to other samples, such as a fossil core.",
-             .details =
-                 "The samples are treated exactly as the training set was: amalgamated by the same scheme, "
-                 "and converted to the "
-                 "model's units over the same sum. Taxa are matched by name. A taxon that the samples lack "
-                 "counts as 0; those that "
-                 "the model does not know are reported, with the share of each sample that they make up.\n\n"
-                 "`sd` is the spread of a sample's estimate over the bootstrap refits (Turner et al. 2021). "
-                 "`sep` adds the error "
-                 "of predicting training samples that a refit left out, as rioja does. Refits keep the "
-                 "model's settings.",
+             .details = "The samples are treated exactly as the training set was: amalgamated by the same "
+                        "scheme, and converted to the model's units over the same sum. Taxa are matched by "
+                        "name. A taxon that the samples lack counts as 0; those that the model does not know "
+                        "are reported, with the share of each sample that they make up.\n\n"
+                        "`sd` is the spread of a sample's estimate over the bootstrap refits (Turner et al. "
+                        "2021). `sep` adds the error of predicting training samples that a refit left out, "
+                        "as rioja does. Refits keep the model's settings.",
              .params = params,
              .options_size = sizeof(Options),
              .check = check},

@@ -179,14 +179,13 @@ static bool run(const StageCall *call, Error *err)
 const StageType train_stage = {
     .spec = {.name = "train",
              .summary = "Fits a learner to all samples of a dataset.",
-             .details = "The model carries its method: its training data, its learner, its `preprocess` "
-                        "steps and how its taxa were "
-                        "amalgamated, filtered and summed. `evaluate`, `importance` and the checks refit it "
-                        "from those, and `predict` "
-                        "treats other samples the same way. Counts are turned into proportions, and barren "
-                        "samples are left out.\n\n"
-                        "A target of at most 20 different whole numbers may be codes or measurements, so it "
-                        "needs `task`.",
+             .details =
+                 "The model carries its method: its training data, its learner, its `preprocess` steps and "
+                 "how its taxa were amalgamated, filtered and summed. `evaluate`, `importance` and the "
+                 "checks refit it from those, and `predict` treats other samples the same way. Counts are "
+                 "turned into proportions, and barren samples are left out.\n\n"
+                 "A target of at most 20 different whole numbers may be codes or measurements, so it needs "
+                 "`task`.",
              .params = params,
              .options_size = sizeof(Options),
              .check = check},

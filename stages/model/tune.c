@@ -44,8 +44,7 @@ static const Param params[] = {
 static const TableSpec tables[] = {
     {"trials", TABLE_DETAIL,
      "Each `candidate`: its `score` (the mean over the folds) and `sd`, whether it is `selected`, its "
-     "`status` (ok, warning or failed), "
-     "a `message`, and the settings that vary."},
+     "`status` (ok, warning or failed), a `message`, and the settings that vary."},
     {"best", TABLE_HEADLINE,
      "One row: the `metric`, the best `score`, which flatters because it was chosen, and the `settings`."},
     {0},
@@ -222,12 +221,10 @@ const StageType tune_stage = {
                         "holdout\n  learner: {type: knn, p: 1}\n"
                         "  search: {k: {integer: [1, 9]}, weights: [uniform, distance]}\n```\n\n"
                         "Test samples never reach the search. It remembers which samples it saw, and if "
-                        "`evaluate` or a check is later "
-                        "asked to test any of those, the whole search is repeated inside each fold. The best "
-                        "candidate is the first "
-                        "with the best mean score. A candidate that fails is recorded, and the search goes "
-                        "on. Without `search` and "
-                        "`candidates` the one candidate is `learner` as it stands.",
+                        "`evaluate` or a check is later asked to test any of those, the whole search is "
+                        "repeated inside each fold. The best candidate is the first with the best mean "
+                        "score. A candidate that fails is recorded, and the search goes on. Without `search` "
+                        "and `candidates` the one candidate is `learner` as it stands.",
              .params = params,
              .options_size = sizeof(Options),
              .check = check},

@@ -37,11 +37,10 @@ static bool add_term(Arena *arena, const Dataset *data, const char *name, size_t
     }
     const Groups classes = groups_of_texts(arena, column.texts, samples);
     if (classes.count > MOST_CLASSES)
-        return fail(
-            err,
-            "'%s' is text with %zu values, and at most %d can serve as classes; if it should be numbers, "
-            "look for a stray word in it",
-            column.name, classes.count, MOST_CLASSES);
+        return fail(err,
+                    "'%s' is text with %zu values, and at most %d can serve as classes; if it should be "
+                    "numbers, look for a stray word in it",
+                    column.name, classes.count, MOST_CLASSES);
     const Rows *members = group_rows(arena, classes, samples);
     for (const Rows *rows = members; rows < members + classes.count; rows++) {
         double *values = NEW(arena, double, samples);

@@ -100,11 +100,10 @@ static bool ordinate_dca(const StageCall *call, const Active *active, Ordination
     Dca *dca = NEW(arena, Dca, 1);
     *dca = dca_fit(arena, &abundances, settings);
     if (dca->disjoint)
-        return fail(
-            err,
-            "some samples (%s) share next to no taxa with the rest, so no gradient joins them; leave them "
-            "out with filter_samples",
-            outlying_samples(arena, active, dca));
+        return fail(err,
+                    "some samples (%s) share next to no taxa with the rest, so no gradient joins them; leave "
+                    "them out with filter_samples",
+                    outlying_samples(arena, active, dca));
     *out = (Ordination){dca->axes, axis_names(arena, "DCA", dca->axes.taxa.rows), abundances.inertia,
                         .dca = dca};
     return true;
@@ -153,8 +152,7 @@ static const TableSpec tables[] = {
      "`decorana_value` (the eigenvalue before rescaling) and `length`."},
     {"samples", TABLE_DETAIL,
      "Each sample: `sample`, its descriptive columns, `axis1`, ...; for CCA also `fitted1`, ..., the scores "
-     "that the "
-     "constraints predict."},
+     "that the constraints predict."},
     {"passive", TABLE_DETAIL,
      "Each passive sample: `sample`, its descriptive columns, `axis1`, ..., `matched` (its share in the "
      "ordination's taxa)."},
@@ -183,18 +181,15 @@ const StageType ordinate_stage = {
                        "| `ca`, `cca` | weighted averages of the taxon scores | weighted variance 1 | `cca` "
                        "with `scaling = 1` |\n\n"
                        "An axis points towards its furthest taxon. DCA follows Hill & Gauch (1980), "
-                       "detrending by segments; its "
-                       "later axes change with `segments`, and its eigenvalues do not add up to the inertia. "
-                       "CCA gives its "
-                       "constrained axes first and then residual ones. Counts are used as they are, so that "
-                       "larger counts weigh "
-                       "more, except under `pca` or `log1p`, which take percentages.\n\n"
+                       "detrending by segments; its later axes change with `segments`, and its eigenvalues "
+                       "do not add up to the inertia. CCA gives its constrained axes first and then residual "
+                       "ones. Counts are used as they are, so that larger counts weigh more, except under "
+                       "`pca` or `log1p`, which take percentages.\n\n"
                        "Passive samples are amalgamated, filtered and summed as `data` was, and matched by "
                        "taxon name.\n\n"
                        "The test of a CCA permutes the part of the constraints that the conditions do not "
-                       "explain. It takes "
-                       "the samples to be independent: where neighbours resemble each other, its p-value is "
-                       "too small.",
+                       "explain. It takes the samples to be independent: where neighbours resemble each "
+                       "other, its p-value is too small.",
             .params = params,
             .options_size = sizeof(Options),
             .check = check,

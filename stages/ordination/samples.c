@@ -114,7 +114,7 @@ bool active_prepare(const StageCall *call, const Dataset *data, Active *out, Err
         drop_what_is_empty(call, &active.data);
     if (active.data.values.rows < 3 || active.data.taxa.count < 2)
         return fail(err,
-                    "an ordination needs at least 3 samples and 2 taxa, and " ROLE("data") " has %zu and %zu",
+                    "an ordination needs at least 3 samples and 2 taxa, and " NAME_OF_DATA " has %zu and %zu",
                     active.data.values.rows, active.data.taxa.count);
     active.values = transformed(arena, &active.data.values, opt->transform, NULL);
     active.factors = opt->standardize  ? inverse_deviations(arena, &active.values)
@@ -185,8 +185,8 @@ bool passive_prepare(const StageCall *call, const Active *active, const Dataset 
                         names_hint(arena, treated.taxa, taxa.items[i]));
     }
     if (shared == 0)
-        return fail(err, ROLE("passive") " has none of the taxa of " ROLE(
-                             "data") "; check its 'taxa' setting, and how its names are spelt");
+        return fail(err, ROLE("passive") " has none of the taxa of " NAME_OF_DATA
+                                         "; check its 'taxa' setting, and how its names are spelt");
     const Matrix aligned = matrix_take_columns(arena, &treated.values, columns, taxa.count);
     *out = (Passive){transformed(arena, &aligned, opt->transform, active->factors), NULL};
     return measurements || find_matched(call, taxa, &merged, out, err);

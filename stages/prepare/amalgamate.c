@@ -130,11 +130,10 @@ static bool settle_pairs(const StageCall *call, const Dataset *data, MergePairs 
         if (!wanted[first] || text_equal(rival, pair.to))
             continue;
         if (index_find(present, key) != NOT_FOUND)
-            return fail(
-                err,
-                ROLE("table.file") " sends '%s' to both '%s' and '%s'; choose rows with 'where' under "
-                                   "'table', or settle it under 'merge'",
-                pair.from, rival ? rival : "nothing", pair.to ? pair.to : "nothing");
+            return fail(err,
+                        ROLE("table.file") " sends '%s' to both '%s' and '%s'; choose rows with 'where' "
+                                           "under 'table', or settle it under 'merge'",
+                        pair.from, rival ? rival : "nothing", pair.to ? pair.to : "nothing");
         wanted[first] = false;
         PUSH(arena, &disputed, pair.from);
     }
@@ -200,7 +199,7 @@ static bool check_result(Arena *arena, const Dataset *merged, Error *err)
 {
     if (merged->taxa.count == 0)
         return fail(
-            err, "no taxon is left; check the exclusions, and that the old names are those of " ROLE("data"));
+            err, "no taxon is left; check the exclusions, and that the old names are those of " NAME_OF_DATA);
     const Table described = dataset_sample_table(arena, merged);
     for (size_t i = 0; i < merged->taxa.count; i++)
         if (table_find(&described, merged->taxa.items[i]))
@@ -276,7 +275,7 @@ static bool run(const StageCall *call, Error *err)
     if (!data)
         return false;
     if (data->taxa.count == 0)
-        return fail(err, ROLE("data") " has no taxa to amalgamate; check its 'taxa' setting");
+        return fail(err, NAME_OF_DATA " has no taxa to amalgamate; check its 'taxa' setting");
     if (!make_scheme(call, data, &scheme, err) ||
         !dataset_merge(call->arena, data, &scheme, call->notes, &merged, &targets, err) ||
         !check_result(call->arena, &merged, err))
@@ -289,8 +288,7 @@ static bool run(const StageCall *call, Error *err)
 static const TableSpec tables[] = {
     {"merges", TABLE_DETAIL,
      "Each taxon that came in: `taxon`, `into`, `action` (`merged`, `renamed`, `excluded`, `kept`, or "
-     "`unlisted` "
-     "if the table lacks it), `occurrences`."},
+     "`unlisted` if the table lacks it), `occurrences`."},
     {0},
 };
 
@@ -300,12 +298,10 @@ const StageType amalgamate_stage = {
             .name = "amalgamate",
             .summary = "Merges, renames and excludes taxa, by a table of names or by patterns.",
             .details = "Each taxon is looked up once: under `merge` and `exclude`, then in `table`, then in "
-                       "`rules`. One that "
-                       "already bears a merged name joins that taxon. Names match despite case, spaces and "
-                       "R's dots.\n\n"
+                       "`rules`. One that already bears a merged name joins that taxon. Names match despite "
+                       "case, spaces and R's dots.\n\n"
                        "Excluded taxa leave the count sum, as aquatics leave a pollen sum. Percentages are "
-                       "not summed again; "
-                       "`normalize` does that.\n\n"
+                       "not summed again; `normalize` does that.\n\n"
                        "A model keeps the whole scheme, and `predict` puts a raw fossil sheet through it.",
             .params = params,
             .options_size = sizeof(Options),

@@ -54,8 +54,7 @@ const ParamType param_condition = {
     sizeof(Condition),
     read_condition,
     "{\"additionalProperties\": false, \"properties\": {\"is\": {}, \"except\": {}, \"from\": {}, \"to\": "
-    "{}, "
-    "\"above\": {}, \"below\": {}, \"match\": {}, \"missing\": {}}}",
+    "{}, \"above\": {}, \"below\": {}, \"match\": {}, \"missing\": {}}}",
 };
 
 static const char *const *cell_texts(Arena *arena, const Column *column, size_t rows)

@@ -169,10 +169,8 @@ const StageType derive_stage = {
             .summary = "Computes new columns from the columns and taxa of each sample.",
             .details =
                 "The new columns are descriptive: they can be a `target`, and are not predictors unless "
-                "named "
-                "as such. One with the name of an old column replaces it. Every expression sees the samples "
-                "as "
-                "they came in, so a column that builds on another needs a second stage.\n\n"
+                "named as such. One with the name of an old column replaces it. Every expression sees the "
+                "samples as they came in, so a column that builds on another needs a second stage.\n\n"
                 "A model refuses a target that was computed from the taxa it is to be predicted "
                 "by.\n\n" EXPRESSION_HELP,
             .params = params,

@@ -72,11 +72,11 @@ static bool apply_min_count(Filter *filter, double least, Error *err)
     const double *counted = filter->data->counted;
     const Rows unknown = rows_missing(filter->arena, &(Column){.numbers = counted}, filter->samples);
     if (unknown.count == filter->samples)
-        return fail(err,
-                    "'min_count' needs counts, and " ROLE(
-                        "data") " was not read as counts; if a column "
-                                "holds the count sums, use 'where: {COLUMN: {from: %g}}'",
-                    least);
+        return fail(
+            err,
+            "'min_count' needs counts, and " NAME_OF_DATA
+            " was not read as counts; if a column holds the count sums, use 'where: {COLUMN: {from: %g}}'",
+            least);
     if (unknown.count > 0)
         note_warning(filter->notes, "'min_count' was not applied to %s whose count sum is unknown.",
                      samples_phrase(filter->arena, filter->data, unknown));
@@ -172,11 +172,9 @@ const StageType filter_samples_stage = {
                        "| `sample: {match: '^MM'}` | values in which the PCRE2 pattern is found |\n"
                        "| `MTCO: {missing: false}` | samples that have a value |\n\n"
                        "The keys of one condition may be combined. A missing value meets no condition unless "
-                       "it says "
-                       "`missing: true`.\n\n"
+                       "it says `missing: true`.\n\n"
                        "`min_count` applies next. `min_class_size` comes last, and counts the samples that "
-                       "are left. Taxa "
-                       "that no longer occur are kept; `filter_taxa` removes them.",
+                       "are left. Taxa that no longer occur are kept; `filter_taxa` removes them.",
             .params = params,
             .options_size = sizeof(Options),
         },

@@ -101,11 +101,10 @@ static bool run(const StageCall *call, Error *err)
     if (!data)
         return false;
     if (data->taxa.count == 0)
-        return fail(err, ROLE("data") " has no taxa to filter; check its 'taxa' setting");
+        return fail(err, NAME_OF_DATA " has no taxa to filter; check its 'taxa' setting");
     if (data->units == UNITS_OTHER && !isnan(opt->min_peak))
-        return fail(err, "'min_peak' is a percent of a sample, but the units of " ROLE(
-                             "data") " are 'other'; "
-                                     "if its values are abundances, normalize them first");
+        return fail(err, "'min_peak' is a percent of a sample, but the units of " NAME_OF_DATA
+                         " are 'other'; if its values are abundances, normalize them first");
     Filter filter = {call, data, NEW(call->arena, bool, data->taxa.count), ""};
     for (size_t i = 0; i < data->taxa.count; i++)
         filter.keep[i] = true;
@@ -126,12 +125,11 @@ const StageType filter_taxa_stage = {
         {
             .name = "filter_taxa",
             .summary = "Keeps the taxa that are common enough, or that are named.",
-            .details =
-                "A taxon must pass every filter that is set. Values and each sample's sum stay as they were; "
-                "`normalize` sums them again. `present_in` takes a raw sheet: its taxa are first "
-                "amalgamated as those of `data` were.\n\n"
-                "The result records which taxa were kept and not why, so a change of setting that keeps the "
-                "same taxa reruns nothing further.",
+            .details = "A taxon must pass every filter that is set. Values and each sample's sum stay as "
+                       "they were; `normalize` sums them again. `present_in` takes a raw sheet: its taxa are "
+                       "first amalgamated as those of `data` were.\n\n"
+                       "The result records which taxa were kept and not why, so a change of setting that "
+                       "keeps the same taxa reruns nothing further.",
             .params = params,
             .options_size = sizeof(Options),
         },

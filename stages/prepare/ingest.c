@@ -22,9 +22,9 @@ static const Param params[] = {
              "then converted."},
     {SETTING("age", roles[ROLE_AGE], param_text),
      .help = "The column of ages, or a Tilia or Neotoma chronology."},
-    {SETTING("taxa", taxa, param_selection), .help = "Which columns are taxa. By default the numeric ones "
-                                                     "that are not recognised as descriptive; `except` alone "
-                                                     "takes some away from those."},
+    {SETTING("taxa", taxa, param_selection),
+     .help = "Which columns are taxa. By default the numeric ones that are not recognised as descriptive; "
+             "`except` alone takes some away from those."},
     {PARAM_SELECTION(Options, columns),
      .help = "Which descriptive columns to keep, besides coordinates, depth and age. By default all."},
     {SETTING("units", units, param_choice), .choices = units_names,
@@ -90,7 +90,7 @@ static bool run(const StageCall *call, Error *err)
 {
     const Options *options = call->options;
     Dataset *data = NEW(call->arena, Dataset, 1);
-    if (!read_dataset(call->arena, stage_file(call, options->file), ROLE("file"), &options->read, call->notes,
+    if (!read_dataset(call->arena, stage_file(call, options->file), NAME_OF_FILE, &options->read, call->notes,
                       data, err) ||
         (options->columns.given && !keep_columns(call, &options->columns, data, err)))
         return false;
@@ -104,9 +104,8 @@ const StageType ingest_stage = {
          .summary = "Reads samples from a table: an assemblage, a table of climate, or occurrences.",
          .details =
              "The file may be delimited text, an Excel workbook or R data, plain or compressed; its content "
-             "says which, "
-             "never its name. Whatever is assumed or left out is noted, and what is ambiguous stops the run. "
-             "[Reading data](reading-data.md) lists the forms, the faults and the limits.",
+             "says which, never its name. Whatever is assumed or left out is noted, and what is ambiguous "
+             "stops the run. [Reading data](reading-data.md) lists the forms, the faults and the limits.",
          .params = params,
          .options_size = sizeof(Options)},
     .yields = &dataset_kind,

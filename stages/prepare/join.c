@@ -4,6 +4,8 @@
 #include "stages/numerics/folds.h"
 #include "stages/prepare/samples.h"
 
+#define NAME_OF_WITH ROLE("with")
+
 typedef struct {
     Input data, with;
     const char *by, *with_by, *suffix;
@@ -17,14 +19,10 @@ static const Param params[] = {
     {PARAM_DATA(Options)},
     {PARAM_INPUT(Options, with), .required = true, .kinds = KINDS(&dataset_kind),
      .help = "The table whose columns are added."},
-    {PARAM_TEXT(Options, by),
-     .help =
-         "A column of `data`, such as a site, to match on instead of the sample id. Many samples may share "
-         "a value."},
-    {PARAM_TEXT(Options, with_by),
-     .help =
-         "The column of `with` to match on. Unless given: the one named by `by` if it has it, and otherwise "
-         "its ids."},
+    {PARAM_TEXT(Options, by), .help = "A column of `data`, such as a site, to match on instead of the sample "
+                                      "id. Many samples may share a value."},
+    {PARAM_TEXT(Options, with_by), .help = "The column of `with` to match on. Unless given: the one named by "
+                                           "`by` if it has it, and otherwise its ids."},
     {PARAM_CHOICE(Options, unmatched), .fallback = "stop", .choices = WORDS("stop", "drop", "keep"),
      .help = "What to do with a sample that has no partner. `keep` leaves its new columns missing."},
     {PARAM_CHOICE(Options, taxa), .fallback = "columns", .choices = WORDS("columns", "drop"),
@@ -61,11 +59,11 @@ static bool find_key_columns(Join *join, Column *ours, Column *theirs, Error *er
 {
     const Options *opt = join->opt;
     if (!dataset_column(join->arena, &join->out, opt->by ? opt->by : "sample", ours, err))
-        return fail_within(err, ROLE("data"));
+        return fail_within(err, NAME_OF_DATA);
     const char *name = opt->with_by ? opt->with_by : opt->by;
     if (!dataset_column(join->arena, join->with, name, theirs, err)) {
         if (opt->with_by)
-            return fail_within(err, ROLE("with"));
+            return fail_within(err, NAME_OF_WITH);
         *theirs = (Column){.name = "sample", .texts = join->with->ids.names.items};
     }
     join->with_key = theirs->name;
@@ -73,7 +71,7 @@ static bool find_key_columns(Join *join, Column *ours, Column *theirs, Error *er
     const bool their_rows = text_equal(theirs->name, "sample") && !hash_is_none(join->with->ids.numbered_in);
     if (our_rows || their_rows)
         return fail(err, "%s has only row numbers to match on; set its 'id', or name its column in '%s'",
-                    our_rows ? ROLE("data") : ROLE("with"), our_rows ? "by" : "with_by");
+                    our_rows ? NAME_OF_DATA : NAME_OF_WITH, our_rows ? "by" : "with_by");
     return true;
 }
 
@@ -104,9 +102,8 @@ static bool find_partners(Join *join, Names *our_keys, Names *their_keys, Error 
         const size_t first = index_add(index, keys[row], row);
         if (first != row)
             return fail(err,
-                        "'%s' is %s in both rows %zu and %zu of " ROLE(
-                            "with") ", so a sample would have two "
-                                    "partners; remove one, or swap 'data' and 'with'",
+                        "'%s' is %s in both rows %zu and %zu of " NAME_OF_WITH
+                        ", so a sample would have two partners; remove one, or swap 'data' and 'with'",
                         theirs.name, keys[row], first + 1, row + 1);
         PUSH(arena, &distinct, keys[row]);
     }
@@ -152,19 +149,19 @@ static bool settle_unmatched(Join *join, Names our_keys, Names their_keys, Error
     }
     const size_t unused = others - rows_flagged(arena, used, others).count;
     if (unused > 0)
-        note(join->notes, "%zu of the %zu rows of " ROLE("with") " matched no sample.", unused, others);
+        note(join->notes, "%zu of the %zu rows of " NAME_OF_WITH " matched no sample.", unused, others);
     const Rows rows = rows_flagged(arena, lone, samples);
     if (rows.count == 0)
         return true;
     const char *phrase = samples_phrase(arena, &join->out, rows);
     if (rows.count == samples || join->opt->unmatched == UNMATCHED_STOP)
-        return fail(err, ROLE("with") " has no row for %s of " ROLE("data") ": %s; %s", phrase,
+        return fail(err, NAME_OF_WITH " has no row for %s of " NAME_OF_DATA ": %s; %s", phrase,
                     key_hint(arena, our_keys.items[rows.items[0]], our_keys, their_keys),
                     rows.count == samples
                         ? "check 'id' in both, or match on a column with 'by'"
                         : "correct that, or declare 'unmatched: drop' or 'unmatched: keep'");
     const bool drop = join->opt->unmatched == UNMATCHED_DROP;
-    note(join->notes, "%s %s with no row in " ROLE("with") ".", drop ? "Dropped" : "Kept", phrase);
+    note(join->notes, "%s %s with no row in " NAME_OF_WITH ".", drop ? "Dropped" : "Kept", phrase);
     if (drop) {
         const Rows kept = rows_flagged(arena, paired, samples);
         size_t *partners = NEW(arena, size_t, kept.count);
@@ -187,7 +184,7 @@ static Table incoming_columns(const Join *join)
     for (size_t i = 0; i < by_taxon.rows; i++)
         table_add(arena, &source, (Column){.name = with->taxa.items[i], .numbers = matrix_row(&by_taxon, i)});
     if (with->taxa.count > 0)
-        note(join->notes, "What " ROLE("with") " holds as taxa %s: %s.",
+        note(join->notes, "What " NAME_OF_WITH " holds as taxa %s: %s.",
              wanted ? "became descriptive columns, which are not predictors" : "was left out",
              names_join(arena, with->taxa, 10));
     for (size_t i = 0; i < source.columns.count; i++) {
@@ -231,15 +228,14 @@ static bool add_rival(Join *join, const Column *ours, const Column *theirs, cons
     const char *our_value = cell_text(arena, ours, row);
     if (!join->opt->suffix)
         return fail(err,
-                    "'%s' of sample %s is %s in " ROLE("data") " but %s in " ROLE(
-                        "with") "; correct one, or keep "
-                                "both columns with 'suffix: _2'",
+                    "'%s' of sample %s is %s in " NAME_OF_DATA " but %s in " NAME_OF_WITH
+                    "; correct one, or keep both columns with 'suffix: _2'",
                     ours->name, join->out.ids.names.items[row], our_value ? our_value : "missing",
                     cell_text(arena, theirs, row));
     Column renamed = *theirs;
     *name = renamed.name = text_format(arena, "%s%s", theirs->name, join->opt->suffix);
     table_add(arena, &join->out.columns, renamed);
-    note(join->notes, "The '%s' of " ROLE("with") " differs from that of " ROLE("data") ", and is now '%s'.",
+    note(join->notes, "The '%s' of " NAME_OF_WITH " differs from that of " NAME_OF_DATA ", and is now '%s'.",
          theirs->name, *name);
     return true;
 }
@@ -274,11 +270,9 @@ static bool add_columns(Join *join, Error *err)
         Column ours = as_column[i] == NOT_FOUND ? (Column){0} : before.columns.items[as_column[i]];
         if (!ours.name && as_taxon[i] != NOT_FOUND)
             return fail(err,
-                        "'%s' is a taxon of " ROLE("data") " and also in " ROLE(
-                            "with") ", so it could end up "
-                                    "predicting itself; leave it out of the former's 'taxa', or declare "
-                                    "'taxa: drop' here "
-                                    "if both hold the assemblage",
+                        "'%s' is a taxon of " NAME_OF_DATA " and also in " NAME_OF_WITH
+                        ", so it could end up predicting itself; leave it out of the former's 'taxa', or "
+                        "declare 'taxa: drop' here if both hold the assemblage",
                         name);
         if (!ours.name)
             table_add(arena, &join->out.columns, incoming.columns.items[i]);
@@ -320,14 +314,11 @@ const StageType join_stage = {
             .name = "join",
             .summary = "Adds the columns of another table, such as climate, to the samples.",
             .details = "Rows are matched by sample id, or with `by` on a column, and never by position. The "
-                       "samples keep "
-                       "their order and their taxa. Everything that comes from `with` is descriptive, so a "
-                       "climate value "
-                       "cannot become a predictor by accident; name it under `predictors` in `train` to make "
-                       "it one.\n\n"
+                       "samples keep their order and their taxa. Everything that comes from `with` is "
+                       "descriptive, so a climate value cannot become a predictor by accident; name it under "
+                       "`predictors` in `train` to make it one.\n\n"
                        "A column that both tables have is kept once if they agree. Coordinates, depth and "
-                       "age keep their "
-                       "roles, unless `data` already has a column in that role.",
+                       "age keep their roles, unless `data` already has a column in that role.",
             .params = params,
             .options_size = sizeof(Options),
         },

@@ -26,12 +26,12 @@ static const double NOTABLE_SHARE = 0.005;
 static bool check_abundances(const Dataset *data, bool resum, Error *err)
 {
     if (data->taxa.count == 0)
-        return fail(err, ROLE("data") " has no taxa to normalize; check its 'taxa' setting");
+        return fail(err, NAME_OF_DATA " has no taxa to normalize; check its 'taxa' setting");
     if (data->units != UNITS_OTHER)
         return true;
     if (!resum)
-        return fail(err, "the units of " ROLE("data") " are 'other', so its samples have no sum to keep; "
-                                                      "declare its 'units', or leave out 'resum: false'");
+        return fail(err, "the units of " NAME_OF_DATA " are 'other', so its samples have no sum to keep; "
+                         "declare its 'units', or leave out 'resum: false'");
     for (size_t row = 0; row < data->values.rows; row++)
         for (size_t i = 0; i < data->taxa.count; i++)
             if (!(matrix_row(&data->values, row)[i] >= 0))
@@ -87,10 +87,9 @@ const StageType normalize_stage = {
         {
             .name = "normalize",
             .summary = "Turns abundances into percentages or proportions.",
-            .details =
-                "A model remembers the choice of sum, and `predict` applies it to fossil samples. Count sums "
-                "are remembered too, so `min_count` still works afterwards. For square roots and other "
-                "transformations see `preprocess` in `train`.",
+            .details = "A model remembers the choice of sum, and `predict` applies it to fossil samples. "
+                       "Count sums are remembered too, so `min_count` still works afterwards. For square "
+                       "roots and other transformations see `preprocess` in `train`.",
             .params = params,
             .options_size = sizeof(Options),
         },

@@ -25,9 +25,8 @@ static const Param params[] = {
     {WORLD(tolerance, param_real), .fallback = "0.8", .min = 0.01, .max = 100,
      .help = "A typical taxon's tolerance on the first gradient, in that gradient's standard deviations."},
     {WORLD(signal, param_real), .fallback = "1", .min = 0, .max = 1,
-     .help =
-         "The correlation between the gradients that are reported and those that the taxa follow. At 0 the "
-         "taxa say nothing of any column, though both still vary smoothly in space."},
+     .help = "The correlation between the gradients that are reported and those that the taxa follow. At 0 "
+             "the taxa say nothing of any column, though both still vary smoothly in space."},
     {WORLD(noise, param_real), .fallback = "0.3", .min = 0, .max = 10,
      .help = "The standard deviation of each log abundance about its expected value, before counting."},
     {WORLD(range_km, param_real), .fallback = "600", .min = 1, .max = 1e5,
@@ -132,8 +131,7 @@ static bool run(const StageCall *call, Error *err)
 static const TableSpec tables[] = {
     {"truth", TABLE_DETAIL,
      "Each taxon's true response: `taxon`, `height` (its relative abundance at its optimum), then "
-     "`optimum1`, "
-     "... and `tolerance1`, ... for each gradient."},
+     "`optimum1`, ... and `tolerance1`, ... for each gradient."},
     {0},
 };
 
@@ -143,22 +141,15 @@ const StageType simulate_stage = {
             .name = "simulate",
             .summary = "Invents pollen counts whose true environment is known.",
             .details = "Sites lie between 0 and 40 degrees east and 35 and 60 degrees north. Each gradient "
-                       "is a random "
-                       "surface, scaled to mean 0 and standard deviation 1 over the sites. Each taxon has a "
-                       "Gaussian response "
-                       "to every gradient, with tolerances half as wide again on those after the first, and "
-                       "each sample is "
-                       "a multinomial count.\n\n"
+                       "is a random surface, scaled to mean 0 and standard deviation 1 over the sites. Each "
+                       "taxon has a Gaussian response to every gradient, with tolerances half as wide again "
+                       "on those after the first, and each sample is a multinomial count.\n\n"
                        "The samples carry the truth as columns: `gradient1`, `gradient2`, ...; `biome`, a "
-                       "letter set by the "
-                       "first two gradients; and `presence`, 0 or 1, of a species that is found with the "
-                       "probability "
-                       "`suitability`. Modern samples have `lon` and `lat`; those of the core have `depth` "
-                       "(cm) and `age` "
-                       "(years).\n\n"
+                       "letter set by the first two gradients; and `presence`, 0 or 1, of a species that is "
+                       "found with the probability `suitability`. Modern samples have `lon` and `lat`; those "
+                       "of the core have `depth` (cm) and `age` (years).\n\n"
                        "Two stages that differ only in `part` share one world, so a model of the one can be "
-                       "tested on the "
-                       "other. `replicate` gives another world.",
+                       "tested on the other. `replicate` gives another world.",
             .params = params,
             .options_size = sizeof(Options),
             .check = check,

@@ -299,7 +299,7 @@ static bool run(const StageCall *call, Error *err)
                          data->ids.names.count,
                          .repeats = opt->repeats == UNSET_INT ? 1 : (size_t)opt->repeats};
     if (splitter.samples < 2)
-        return fail(err, "a split needs at least 2 samples, and " ROLE("data") " has %zu", splitter.samples);
+        return fail(err, "a split needs at least 2 samples, and " NAME_OF_DATA " has %zu", splitter.samples);
     if (!methods[opt->method].make(&splitter, err))
         return false;
     const Split split = {data->ids,
@@ -327,11 +327,9 @@ const StageType split_stage = {
                 "| `column` | as a column gives them: one for each value, or only the value `test` | "
                 "`column`, `test` |\n\n"
                 "`stratify` takes text, or numbers with at most 30 distinct values that recur, as classes. "
-                "Other "
-                "numbers are a quantity, and are stratified in runs of neighbouring values.\n\n"
+                "Other numbers are a quantity, and are stratified in runs of neighbouring values.\n\n"
                 "Random folds flatter a model when neighbouring samples resemble each other. Where samples "
-                "come in "
-                "sites or regions, use `group`.",
+                "come in sites or regions, use `group`.",
             .params = params,
             .options_size = sizeof(Options),
             .check = check,

@@ -29,8 +29,10 @@ static bool find_levels(Arena *arena, const Dataset *data, const char *name, Col
     if (!name)
         name = data->roles[ROLE_AGE] ? data->roles[ROLE_AGE] : data->roles[ROLE_DEPTH];
     if (!name)
-        return fail(err, "the samples of " ROLE("data") " have no age or depth; set 'age' or 'depth' where "
-                                                        "they are read, or name a column in 'against'");
+        return fail(
+            err,
+            "the samples of " NAME_OF_DATA
+            " have no age or depth; set 'age' or 'depth' where they are read, or name a column in 'against'");
     if (!dataset_column(arena, data, name, out, err))
         return false;
     return out->numbers ||
@@ -135,10 +137,10 @@ static bool run(const StageCall *call, Error *err)
         return false;
     const Rows samples = order_samples(call, data, &levels), taxa = order_taxa(arena, data, chosen, samples);
     if (!taxa.count)
-        return fail(
-            err,
-            "there is nothing to draw: no chosen taxon occurs in a sample of " ROLE("data") " that has '%s'",
-            levels.name);
+        return fail(err,
+                    "there is nothing to draw: no chosen taxon occurs in a sample of " NAME_OF_DATA
+                    " that has '%s'",
+                    levels.name);
     const size_t drawn = taxa.count < (size_t)opt->leading ? taxa.count : (size_t)opt->leading;
     Table curves = {.rows = drawn * samples.count};
     const char **names = table_add_texts(arena, &curves, "taxon");

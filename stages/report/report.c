@@ -42,10 +42,9 @@ const StageType report_stage = {
             .details =
                 "The page needs no network and prints well. In order, it gives any failures; the verdicts of "
                 "checks; published figures beside ours; each stage's figures and main tables; what was "
-                "dropped "
-                "or assumed; and the version, seed, sources and recipe. Each figure is also written as "
-                "`figures/STAGE-NAME.svg`. The report takes no inputs: it runs after every other stage, even "
-                "one that failed.\n\n"
+                "dropped or assumed; and the version, seed, sources and recipe. Each figure is also written "
+                "as `figures/STAGE-NAME.svg`. The report takes no inputs: it runs after every other stage, "
+                "even one that failed.\n\n"
                 "A sweep is shown as one comparison. Tasks whose axes would mean different things, as when "
                 "the target is swept, get a figure for each meaning, up to 6 (`STAGE-NAME-2.svg`, ...). A "
                 "figure has at most 24 panels, 8 overlaid tasks and 60 rows of names. A table of more than "

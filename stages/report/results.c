@@ -151,8 +151,8 @@ static void write_heading(Buffer *out, Arena *arena, const StageOverview *stage)
     html(out, "</small></h3>\n");
     if (stage->done.count < stage->task_count)
         html(out,
-             "<ul class=remarks><li class=error>These results are from %zu of %zu tasks: see "
-             "<a href=#failures>the failures</a>.</ul>\n",
+             "<ul class=remarks><li class=error>These results are from %zu of %zu tasks: see <a "
+             "href=#failures>the failures</a>.</ul>\n",
              stage->done.count, stage->task_count);
     warning_write(out, arena, stage);
 }

@@ -35,8 +35,8 @@ static bool run(const StageCall *call, Error *err)
         return false;
     const double *lon = dataset_role(data, ROLE_LON), *lat = dataset_role(data, ROLE_LAT);
     if (!lon || !lat)
-        return fail(err, "the samples of " ROLE(
-                             "data") " have no positions; set 'lon' and 'lat' where they are read");
+        return fail(err, "the samples of " NAME_OF_DATA
+                         " have no positions; set 'lon' and 'lat' where they are read");
     Table places = {.rows = data->ids.names.count};
     table_add(call->arena, &places, (Column){.name = "sample", .texts = data->ids.names.items});
     table_add(call->arena, &places, (Column){.name = "lon", .numbers = lon});

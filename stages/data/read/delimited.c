@@ -177,9 +177,8 @@ static bool split_record(Splitter *splitter, char *line, Extent *extent, size_t 
     if (extent->rest) {
         const Survey rest = survey(extent->rest, length, dialect->separator);
         if (stray && rest.separators + 1 != dialect->width && rest.separators > 0)
-            return fail(err,
-                        "a quotation mark is not closed, or is followed by more text; close it, and write "
-                        "a quotation mark inside a cell twice");
+            return fail(err, "a quotation mark is not closed, or is followed by more text; close it, and "
+                             "write a quotation mark inside a cell twice");
         if (stray || rest.padded || (splitter->spaced && length == 0)) {
             split_plainly(splitter, extent->rest, extent->rest + length);
         } else {

@@ -153,8 +153,8 @@ static Column make_column(const Draft *draft, const Field *field, bool has_role)
             field->meaning == MEANS_ENVIRONMENT ? census.numbers > 0 : census.numbers >= 4 * census.others;
         if (census.others > 0 && numeric && field->meaning > MEANS_DETAIL)
             note_warning(draft_column_notes(draft),
-                         "'%s' holds numbers, but is read as text because %s has '%s'; if that "
-                         "marks a gap, list it under 'missing'.",
+                         "'%s' holds numbers, but is read as text because %s has '%s'; if that marks a gap, "
+                         "list it under 'missing'.",
                          field->name, draft_sample(draft, census.first_other),
                          field->cells[census.first_other]);
         return column;

@@ -90,12 +90,12 @@ bool draft_set_ids(Draft *draft, Key key, Error *err)
     size_t earlier;
     const size_t repeat = key.count > 0 ? find_repeat(draft, key, &earlier) : NOT_FOUND;
     if (repeat != NOT_FOUND)
-        return fail(err,
-                    "sample '%s' appears twice, in %ss %u and %u; rename or remove one, or set 'id' to the "
-                    "column or columns that tell samples apart, or to 'row' (if each row is one taxon's, set "
-                    "'layout: long')",
-                    key_text(draft->arena, draft->fields.items, key, repeat), word, draft->lines[earlier],
-                    draft->lines[repeat]);
+        return fail(
+            err,
+            "sample '%s' appears twice, in %ss %u and %u; rename or remove one, or set 'id' to the column or "
+            "columns that tell samples apart, or to 'row' (if each row is one taxon's, set 'layout: long')",
+            key_text(draft->arena, draft->fields.items, key, repeat), word, draft->lines[earlier],
+            draft->lines[repeat]);
     draft->ids = NEW(draft->result, const char *, draft->rows);
     for (size_t row = 0; row < draft->rows; row++)
         draft->ids[row] =

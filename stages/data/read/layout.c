@@ -258,7 +258,6 @@ bool layout_find(Arena *arena, Frame *frame, const ReadOptions *options, Layout 
         return true;
     return fail(err,
                 "the header is mostly numbers ('%s'), so it may be missing; add a row of names, or set "
-                "'layout: transposed' "
-                "if those are the samples, or 'layout: wide' if they are the taxa",
+                "'layout: transposed' if those are the samples, or 'layout: wide' if they are the taxa",
                 names_join(arena, frame->header, 4));
 }

@@ -182,8 +182,7 @@ static bool describe_samples(Pivot *pivot, Error *err)
         else
             return fail(err,
                         "sample '%s', which starts at %s %u, has another '%s' in %s %u ('%s'); correct it, "
-                        "or list under 'id' "
-                        "all the columns that tell samples apart",
+                        "or list under 'id' all the columns that tell samples apart",
                         key_text(draft->arena, pivot->columns, pivot->key, row), draft->frame->row_word,
                         draft->lines[pivot->samples.of_row[row]], field.name, draft->frame->row_word,
                         records[row].line, pivot->columns[column].cells[row]);
@@ -272,8 +271,7 @@ static bool check_repeats(const Pivot *pivot, Error *err)
         if (first != row && draft->options->duplicates != DUPLICATES_SUM)
             return fail(err,
                         "sample '%s' has %s twice, in %ss %u and %u; remove one, set 'duplicates: sum' to "
-                        "add them, or "
-                        "list under 'id' all the columns that tell samples apart",
+                        "add them, or list under 'id' all the columns that tell samples apart",
                         draft->ids[key[0]], pivot->names[row], draft->frame->row_word,
                         draft->frame->rows[first].line, draft->frame->rows[row].line);
         repeats += first != row;

@@ -1,7 +1,7 @@
 /* Reading researchers' tables: delimited text, workbooks and R data, plain or compressed. The format is told
  * from the content. See docs/reading-data.md.
  *
- * `called` is what notes and errors call the file: ROLE("file") in a stage, or else its path. `notes` may be
+ * `called` is what notes and errors call the file: NAME_OF_FILE in a stage, or else its path. `notes` may be
  * NULL, and so may the options, for the defaults. */
 #pragma once
 

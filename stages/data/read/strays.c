@@ -38,8 +38,8 @@ void draft_drop_axes(Draft *draft)
     if (found > 0 && 2 * found < count)
         note_warning(
             draft->notes,
-            "Left out of the taxa for rising or falling steadily, as depths, ages and sample numbers do: "
-            "%s. 'depth', 'age' or 'id' can name such a column; if it is a taxon, set 'taxa'.",
+            "Left out of the taxa for rising or falling steadily, as depths, ages and sample numbers do: %s. "
+            "'depth', 'age' or 'id' can name such a column; if it is a taxon, set 'taxa'.",
             draft_remove_taxa(draft, flags, true));
 }
 
@@ -69,11 +69,10 @@ void draft_warn_of_spike(const Draft *draft)
         for (size_t row = 0; row < draft->rows; row++)
             presences += matrix_row(&draft->values, row)[i] > 0;
         if (10 * presences >= 9 * draft->rows)
-            note_warning(
-                draft->notes,
-                "'%s' counts as a taxon, but is in %zu of %zu samples, as added marker spores would be. "
-                "If it is the spike, set 'taxa: {except: [%s]}'.",
-                taxon->name, presences, draft->rows, taxon->name);
+            note_warning(draft->notes,
+                         "'%s' counts as a taxon, but is in %zu of %zu samples, as added marker spores would "
+                         "be. If it is the spike, set 'taxa: {except: [%s]}'.",
+                         taxon->name, presences, draft->rows, taxon->name);
     }
 }
 

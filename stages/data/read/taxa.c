@@ -52,11 +52,11 @@ static bool strip_units(Draft *draft, Error *err)
                     "in 'taxa: {except: [\"%s\"]}'",
                     concentration, concentration);
     if (in_percent.count > 0 && other && draft->options->units != UNITS_PERCENT)
-        return fail(
-            err,
-            "%s %s in percent, but others such as '%s' are not marked so; give all taxa in one unit, leave "
-            "some out of 'taxa', or set 'units: percent' if all are",
-            names_join(draft->arena, NAMES_OF(in_percent), 10), in_percent.count == 1 ? "is" : "are", other);
+        return fail(err,
+                    "%s %s in percent, but others such as '%s' are not marked so; give all taxa in one unit, "
+                    "leave some out of 'taxa', or set 'units: percent' if all are",
+                    names_join(draft->arena, NAMES_OF(in_percent), 10), in_percent.count == 1 ? "is" : "are",
+                    other);
     if (draft->taxa.count > 0 && (in_counts == draft->taxa.count || !other))
         draft->units = other ? UNITS_COUNTS : UNITS_PERCENT;
     return true;

@@ -189,11 +189,10 @@ static bool check_counts(Draft *draft, const Survey *survey, Error *err)
         shares += draft->sum_unknown[row];
     }
     if (shares > 0)
-        note_warning(
-            draft->notes,
-            "%zu sample%s percentages or proportions rather than counts: %s. Their shares can be used, "
-            "but their count sums are unknown.",
-            shares, shares == 1 ? " holds" : "s hold", sample_names(draft, draft->sum_unknown));
+        note_warning(draft->notes,
+                     "%zu sample%s percentages or proportions rather than counts: %s. Their shares can be "
+                     "used, but their count sums are unknown.",
+                     shares, shares == 1 ? " holds" : "s hold", sample_names(draft, draft->sum_unknown));
     return draft->options->units == UNITS_COUNTS || survey->fractional == 0 ||
            check_columns_counted(draft, survey, err);
 }

@@ -17,8 +17,8 @@ static bool report_faults(const Draft *draft, Error *err)
     }
     const size_t more = draft->fault_count - places.count;
     return fail(err,
-                "%zu cell%s among the taxa %s: %s%s; %scorrect the file, give marks a value (as in "
-                "marks: {\"+\": 0}), or leave the column out of 'taxa'",
+                "%zu cell%s among the taxa %s: %s%s; %scorrect the file, give marks a value (as in marks: "
+                "{\"+\": 0}), or leave the column out of 'taxa'",
                 draft->fault_count, plural(draft->fault_count),
                 draft->fault_count == 1 ? "is not a number" : "are not numbers",
                 names_join(draft->arena, NAMES_OF(places), FAULTS_LISTED),
@@ -109,11 +109,10 @@ static bool refuse_value(const Draft *draft, size_t row, size_t taxon, Error *er
                     sample, name);
     const char *text = number_text(draft->arena, value);
     if (is_missing_code(&draft->frame->notation, value))
-        return fail(
-            err,
-            "%s has %s for %s, which marks a gap and is no abundance; correct it, remove the sample, or "
-            "give it a value, as in marks: {\"%s\": 0}",
-            sample, text, name, text);
+        return fail(err,
+                    "%s has %s for %s, which marks a gap and is no abundance; correct it, remove the sample, "
+                    "or give it a value, as in marks: {\"%s\": 0}",
+                    sample, text, name, text);
     return fail(err,
                 "%s has %s for %s, but an abundance cannot be negative; if the column is not a taxon, set "
                 "'taxa: {except: [%s]}', and for measurements set 'units: other'",

@@ -25,8 +25,8 @@ static const char *const patterns[MEANS_UNKNOWN] = {
     [MEANS_X] = "x",
     [MEANS_Y] = "y",
     [MEANS_DEPTH] =
-        "((taxon|taxa|species) )?((sample|core|mid|mean|composite|sediment) ?)?(depths? "
-        "?|(" DEPTH_ABROAD ")( |$))"
+        "((taxon|taxa|species) )?((sample|core|mid|mean|composite|sediment) ?)?(depths? ?|(" DEPTH_ABROAD
+        ")( |$))"
         "((sed|sediment|rock|comp|mid|midpoint|in|en|[cm]?m|[см]?м|c?mbsf|c?mblf|mcd|(centi|milli)?met(re|er)"
         "s?) ?)*|"
         "cm|c?mbsf|c?mblf|mcd",

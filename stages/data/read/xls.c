@@ -28,8 +28,7 @@ static bool check(int status, Error *err)
 {
     return status == FREEXL_OK || fail(err,
                                        "it cannot be read as an .xls workbook (FreeXL's error %d); it may be "
-                                       "damaged or locked with a "
-                                       "password, so save it again as .xlsx or CSV",
+                                       "damaged or locked with a password, so save it again as .xlsx or CSV",
                                        status);
 }
 

@@ -75,7 +75,7 @@ static bool resolve_predictors(Arena *arena, const Selection *selection, const D
     formula->taxa = data->taxa;
     if (!selection->given)
         return data->taxa.count > 0 ||
-               fail(err, ROLE("data") " has no taxa to predict from; name columns under 'predictors'");
+               fail(err, NAME_OF_DATA " has no taxa to predict from; name columns under 'predictors'");
     /* `except` alone, as in {except: Pinus}, must not sweep up coordinates or a coded target. */
     const bool may_name_columns = selection->names.items || selection->from || selection->after ||
                                   data->taxa.count == 0 || selection->match;
@@ -116,7 +116,7 @@ bool formula_resolve(Arena *arena, const FormulaOptions *options, const Dataset 
         (options->weights && !out->balanced &&
          !dataset_column(arena, data, options->weights, &weights, err)) ||
         !resolve_predictors(arena, &options->predictors, data, out, err))
-        return fail_within(err, ROLE("data"));
+        return fail_within(err, NAME_OF_DATA);
     out->target = target.name;
     out->weights = weights.name;
     for (size_t i = 0; i < data->derived.count; i++)
@@ -130,8 +130,7 @@ bool formula_resolve(Arena *arena, const FormulaOptions *options, const Dataset 
     if (is_seen(out, data, target.name))
         return fail(err,
                     "the target '%s' was read as one of the taxa, so the model would be given the answer; "
-                    "leave it out of "
-                    "'taxa' where the file is read, as in taxa: {except: [%s]}",
+                    "leave it out of 'taxa' where the file is read, as in taxa: {except: [%s]}",
                     target.name, target.name);
     if (names_find(out->columns, target.name) != NOT_FOUND)
         return fail(err, "the target '%s' is also among 'predictors'; leave it out with 'except'",
@@ -216,11 +215,10 @@ static bool choose_rows(Arena *arena, const Formula *formula, const Examples *al
             used[row] = true;
     }
     if (lacking.count > 0 && formula->missing == MISSING_STOP)
-        return fail(
-            err,
-            "in " ROLE(
-                "data") ", a value is missing for %zu sample%s: %s; fill it in, or set 'missing: drop'",
-            lacking.count, plural(lacking.count), names_join(arena, NAMES_OF(lacking), 10));
+        return fail(err,
+                    "in " NAME_OF_DATA
+                    ", a value is missing for %zu sample%s: %s; fill it in, or set 'missing: drop'",
+                    lacking.count, plural(lacking.count), names_join(arena, NAMES_OF(lacking), 10));
     if (lacking.count > 0)
         note(notes, "Left out %zu sample%s with a missing value: %s.", lacking.count, plural(lacking.count),
              names_join(arena, NAMES_OF(lacking), 30));
@@ -231,7 +229,7 @@ static bool choose_rows(Arena *arena, const Formula *formula, const Examples *al
         note(notes, "Left out %zu sample%s of weight 0: %s.", weightless.count, plural(weightless.count),
              names_join(arena, NAMES_OF(weightless), 30));
     out->rows = rows_flagged(arena, used, all->x.rows);
-    return out->rows.count > 0 || fail(err, "no sample of " ROLE("data") " is left to train on");
+    return out->rows.count > 0 || fail(err, "no sample of " NAME_OF_DATA " is left to train on");
 }
 
 static bool encode_target(Arena *arena, const Column *target, Examples *examples, Error *err)

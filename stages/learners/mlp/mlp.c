@@ -174,18 +174,14 @@ static bool draws(const void *options)
 
 static const char details[] =
     "The network is fully connected. It starts from random weights (Glorot & Bengio 2010) and is trained by "
-    "Adam "
-    "(Kingma & Ba 2015) on batches that are shuffled for each epoch, in single precision. The loss is "
+    "Adam (Kingma & Ba 2015) on batches that are shuffled for each epoch, in single precision. The loss is "
     "cross-entropy for classes and presence, and half the squared error for a quantity, which is "
-    "standardised "
-    "first. As in scikit-learn, the penalty is `alpha` / 2 times the sum of the squared weights, biases "
-    "apart, "
-    "divided by the samples in the batch.\n\n"
+    "standardised first. As in scikit-learn, the penalty is `alpha` / 2 times the sum of the squared "
+    "weights, biases apart, divided by the samples in the batch.\n\n"
     "Predictors are used as they are: standardise them unless they lie roughly between -1 and 1, as "
-    "proportions "
-    "do. Zeros cost no time. A sample's weight multiplies its loss, which matches that many copies on "
-    "average "
-    "only. Results vary with the seed, and a fit that is still making progress at its last epoch says so.";
+    "proportions do. Zeros cost no time. A sample's weight multiplies its loss, which matches that many "
+    "copies on average only. Results vary with the seed, and a fit that is still making progress at its last "
+    "epoch says so.";
 
 const LearnerType mlp_learner = {
     .spec = {.name = "mlp",

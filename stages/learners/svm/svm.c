@@ -32,9 +32,8 @@ static const Param params[] = {
      .help = "For `one_class`, the share of the presences that may lie outside the class."},
     {PARAM_CHOICE(Options, presence), .fallback = "classify",
      .choices = WORDS("classify", "regress", "one_class"),
-     .help =
-         "How to learn presence: as two classes; by regression on 0 and 1, clipped to that range; or from "
-         "the presences alone."},
+     .help = "How to learn presence: as two classes; by regression on 0 and 1, clipped to that range; or "
+             "from the presences alone."},
     {PARAM_REAL(Options, tolerance), .fallback = "0.001", .min = 1e-10, .max = 0.1,
      .help = "By how much the solution may break the conditions of optimality."},
     {0},
@@ -130,21 +129,18 @@ static const char details[] =
     "Kernels compare samples by their predictors as they are, so standardise predictors whose units differ. "
     "A weight multiplies a sample's cost.\n\n"
     "**Classes.** One machine is fitted to each pair of classes, and the class predicted is the one that "
-    "wins "
-    "most pairs (the first of equals). Probabilities come from a sigmoid fitted to each machine's five-fold "
-    "cross-validated outputs (Platt 1999), coupled by the second method of Wu, Lin & Weng (2004). The class "
-    "predicted need not be the likeliest, above all where a class has few samples.\n\n"
+    "wins most pairs (the first of equals). Probabilities come from a sigmoid fitted to each machine's "
+    "five-fold cross-validated outputs (Platt 1999), coupled by the second method of Wu, Lin & Weng (2004). "
+    "The class predicted need not be the likeliest, above all where a class has few samples.\n\n"
     "**A quantity** is standardised and fitted by epsilon-regression, as R's e1071 does; scikit-learn does "
-    "not "
-    "standardise it.\n\n"
+    "not standardise it.\n\n"
     "**One class** (Schölkopf et al. 2001) ignores the absences. It predicts a logistic function of the "
     "machine's output, which is above 0.5 inside the class. That ranks places, but is no probability.\n\n"
     "The solver is sequential minimal optimisation (Fan, Chen & Lin 2005). Where that is slow, as with a "
-    "large "
-    "`C` or `gamma` in a polynomial, an active-set method finishes the fit. `sigmoid`, and `poly` with a "
-    "negative `coef0`, can have many local optima, so their results differ between programs. A fit that does "
-    "not converge says so. Each thread keeps at most 128 MB of kernel values; time grows with at least the "
-    "square of the samples.";
+    "large `C` or `gamma` in a polynomial, an active-set method finishes the fit. `sigmoid`, and `poly` with "
+    "a negative `coef0`, can have many local optima, so their results differ between programs. A fit that "
+    "does not converge says so. Each thread keeps at most 128 MB of kernel values; time grows with at least "
+    "the square of the samples.";
 
 const LearnerType svm_learner = {
     .spec = {.name = "svm",

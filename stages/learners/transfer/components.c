@@ -93,14 +93,13 @@ static size_t choose(const LearnerType *learner, const ComponentOptions *options
     if (chosen == 0)
         note_warning(
             notes,
-            "Even the first component does not predict left-out samples significantly better than "
-            "their mean does (p = %.2g); the model has that one component, and is not to be trusted.",
+            "Even the first component does not predict left-out samples significantly better than their mean "
+            "does (p = %.2g); the model has that one component, and is not to be trusted.",
             chance_of_gain(&errors, 1));
     else
         note(notes,
              "Chose %zu component%s by van der Voet's test on leave-one-out errors (p = %.2g; %s); every "
-             "refit "
-             "keeps that number.",
+             "refit keeps that number.",
              chosen, plural(chosen), chance_of_gain(&errors, chosen),
              chosen == most
                  ? "max_components allows no more"

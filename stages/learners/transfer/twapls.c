@@ -296,10 +296,9 @@ static const Param params[] = {
     PARAMS_COMPONENTS,
     {PARAM_CHOICE(Options, frequency_correction), .choices = WORDS("none", "regression", "throughout"),
      .fallback = "none",
-     .help =
-         "Make samples count the less where the gradient is crowded. `regression` (fxTWA-PLS1) weights the "
-         "regression by 1 / frequency squared. `throughout` (fxTWA-PLS2) weights it by 1 / frequency, and "
-         "corrects the optima and tolerances too."},
+     .help = "Make samples count the less where the gradient is crowded. `regression` (fxTWA-PLS1) weights "
+             "the regression by 1 / frequency squared. `throughout` (fxTWA-PLS2) weights it by 1 / "
+             "frequency, and corrects the optima and tolerances too."},
     {PARAM_REAL(Options, bin_width), .min = 0, .max = INFINITY, .above_min = true,
      .help = "The width of the bins in which frequencies are counted, in the target's units. Without it, a "
              "thirtieth of the target's range."},
@@ -313,18 +312,17 @@ const LearnerType twapls_learner = {
         {.name = "twapls",
          .summary =
              "Tolerance-weighted WA-PLS, with an optional correction for uneven sampling of the gradient.",
-         .details =
-             "As `wapls`, but taxa with narrow niches count for more, and the target is regressed on the "
-             "components robustly. That lessens the pull of estimates towards the middle of the gradient "
-             "(Liu et al. 2020). Samples are divided by their sums. A taxon with one occurrence has no "
-             "tolerance, and gets no weight.\n\n"
-             "The results are those of `TWAPLS.w` and `TWAPLS.w2` in the R package fxTWAPLS. Its "
-             "cross-validation differs a little from its fit: set `drop_singletons` to match that.\n\n"
-             "In the `coefficients` table, `coefficient` is the estimate for a sample of that taxon alone. "
-             "`optimum_N` and `tolerance_N` describe the taxon along what is left of the centred target "
-             "before component N.\n\n"
-             "Leave-one-out, and so `auto`, needs a whole fit for each sample: its time grows as the "
-             "square of their number. With many thousands, give `components` a number.",
+         .details = "As `wapls`, but taxa with narrow niches count for more, and the target is regressed on "
+                    "the components robustly. That lessens the pull of estimates towards the middle of the "
+                    "gradient (Liu et al. 2020). Samples are divided by their sums. A taxon with one "
+                    "occurrence has no tolerance, and gets no weight.\n\n"
+                    "The results are those of `TWAPLS.w` and `TWAPLS.w2` in the R package fxTWAPLS. Its "
+                    "cross-validation differs a little from its fit: set `drop_singletons` to match that.\n\n"
+                    "In the `coefficients` table, `coefficient` is the estimate for a sample of that taxon "
+                    "alone. `optimum_N` and `tolerance_N` describe the taxon along what is left of the "
+                    "centred target before component N.\n\n"
+                    "Leave-one-out, and so `auto`, needs a whole fit for each sample: its time grows as the "
+                    "square of their number. With many thousands, give `components` a number.",
          .params = params,
          .options_size = sizeof(Options),
          .check = components_check},

@@ -118,17 +118,15 @@ static bool fit_batch(const Batch *batch)
 
 static const Param params[] = {
     {PARAM_CHOICE(Options, deshrinking), .choices = WORDS("inverse", "classical"), .fallback = "inverse",
-     .help =
-         "How estimates are stretched back to the target's range. `inverse` regresses the target on them "
-         "and has the lower error; `classical` regresses them on the target and is less biased at the ends "
-         "of the gradient."},
+     .help = "How estimates are stretched back to the target's range. `inverse` regresses the target on them "
+             "and has the lower error; `classical` regresses them on the target and is less biased at the "
+             "ends of the gradient."},
     {PARAM_BOOL(Options, tolerance_weighting), .fallback = "false",
      .help =
          "Weight each taxon inversely as the square of its tolerance, so that narrow niches count for more."},
     {PARAM_REAL(Options, min_tolerance), .fallback = "0.01", .min = 0, .max = INFINITY, .above_min = true,
-     .help =
-         "A tolerance below this, in the target's units, is replaced by the mean tolerance, as is that of a "
-         "taxon with one occurrence."},
+     .help = "A tolerance below this, in the target's units, is replaced by the mean tolerance, as is that "
+             "of a taxon with one occurrence."},
     {0},
 };
 
@@ -136,13 +134,13 @@ const LearnerType wa_learner = {
     .spec = {.name = "wa",
              .summary = "Weighted averaging, the simplest transfer function from taxa to a quantity.",
              .details =
-                 "A taxon's optimum is the mean of the target over the training samples, weighted by "
-                 "its abundance. A sample's estimate is the mean of its taxa's optima, weighted "
-                 "likewise, and then deshrunk. The results are those of `WA` in the R package rioja.\n\n"
+                 "A taxon's optimum is the mean of the target over the training samples, weighted by its "
+                 "abundance. A sample's estimate is the mean of its taxa's optima, weighted likewise, and "
+                 "then deshrunk. The results are those of `WA` in the R package rioja.\n\n"
                  "The `coefficients` table gives each taxon's `coefficient` (its deshrunk optimum), "
-                 "`optimum` and `tolerance` (its standard deviation along the gradient, corrected for "
-                 "the effective number of occurrences). A taxon that is absent from the training "
-                 "samples has none, and a sample with none of the other taxa gets no estimate.",
+                 "`optimum` and `tolerance` (its standard deviation along the gradient, corrected for the "
+                 "effective number of occurrences). A taxon that is absent from the training samples has "
+                 "none, and a sample with none of the other taxa gets no estimate.",
              .params = params,
              .options_size = sizeof(Options)},
     .learns = LEARNS_QUANTITY,

@@ -140,24 +140,22 @@ static bool fit_batch(const Batch *batch)
 static const Param params[] = {PARAMS_COMPONENTS, {0}};
 
 const LearnerType wapls_learner = {
-    .spec =
-        {.name = "wapls",
-         .summary = "Weighted-averaging partial least squares (WA-PLS), a transfer function from taxa to a "
-                    "quantity such as temperature.",
-         .details =
-             "Each taxon gets a coefficient, and a sample's estimate is the mean of the coefficients, "
-             "weighted by the taxa's abundances. The first component is weighted averaging; each further "
-             "one is fitted to what the earlier ones leave unexplained (ter Braak & Juggins 1993). The "
-             "results are those of `WAPLS` in the R package rioja: samples are weighted by their sums, and "
-             "nothing is standardised.\n\n"
-             "A taxon that is absent from the training samples has no coefficient, and is left out of "
-             "the mean. A sample with none of the other taxa gets no estimate.\n\n"
-             "`auto` uses the normal approximation to van der Voet's (1994) test, so it does not depend "
-             "on the seed. The test takes the samples to be independent, and where neighbours resemble "
-             "each other it tends to allow too many components.",
-         .params = params,
-         .options_size = sizeof(ComponentOptions),
-         .check = components_check},
+    .spec = {.name = "wapls",
+             .summary = "Weighted-averaging partial least squares (WA-PLS), a transfer function from taxa to "
+                        "a quantity such as temperature.",
+             .details = "Each taxon gets a coefficient, and a sample's estimate is the mean of the "
+                        "coefficients, weighted by the taxa's abundances. The first component is weighted "
+                        "averaging; each further one is fitted to what the earlier ones leave unexplained "
+                        "(ter Braak & Juggins 1993). The results are those of `WAPLS` in the R package "
+                        "rioja: samples are weighted by their sums, and nothing is standardised.\n\n"
+                        "A taxon that is absent from the training samples has no coefficient, and is left "
+                        "out of the mean. A sample with none of the other taxa gets no estimate.\n\n"
+                        "`auto` uses the normal approximation to van der Voet's (1994) test, so it does not "
+                        "depend on the seed. The test takes the samples to be independent, and where "
+                        "neighbours resemble each other it tends to allow too many components.",
+             .params = params,
+             .options_size = sizeof(ComponentOptions),
+             .check = components_check},
     .learns = LEARNS_QUANTITY,
     .takes_weights = true,
     .needs_shares = true,
