@@ -70,6 +70,13 @@ static const char *list_losses(const Matching *job, const double *kept, double *
     return names_join(job->arena, NAMES_OF(losses), 20);
 }
 
+/* Few edits, since real taxa are often alike: Poaceae and Rosaceae are two apart, and codes such as EU9969
+ * and EU9999 only one. */
+static const char *likely_meant(Names candidates, const char *name)
+{
+    return strpbrk(name, "0123456789") ? NULL : names_within(candidates, name, strlen(name) < 12 ? 1 : 2);
+}
+
 static void report_unknown(const Matching *job, Names unknown, Names absent, const double *kept)
 {
     Arena *arena = job->arena;
@@ -81,8 +88,7 @@ static void report_unknown(const Matching *job, Names unknown, Names absent, con
     NameVector described = {0};
     for (int pass = 0; pass < 2; pass++) /* likely misspellings first */
         for (size_t i = 0; i < unknown.count; i++) {
-            /* Few edits, since real taxa are often alike: Poaceae and Rosaceae are two apart. */
-            const char *meant = names_within(absent, unknown.items[i], strlen(unknown.items[i]) < 12 ? 1 : 2);
+            const char *meant = likely_meant(absent, unknown.items[i]);
             if ((meant != NULL) == (pass == 0))
                 PUSH(arena, &described,
                      meant ? text_format(arena, "%s (did you mean '%s'?)", unknown.items[i], meant)
