@@ -94,6 +94,12 @@ Matrix linalg_gram(Arena *arena, const Matrix *a)
     return gram;
 }
 
+void linalg_add_row_products(const Matrix *a, const Matrix *sums)
+{
+    blas()->cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, (int)a->rows, (int)a->columns, 1, a->values,
+                        stride(a), 1, sums->values, stride(sums));
+}
+
 bool linalg_eigen(Arena *arena, const Matrix *symmetric, const double **values, Matrix *vectors, Error *err)
 {
     /* LAPACK's columns are our rows, and it puts the smallest value first: negating the matrix reverses that.

@@ -15,6 +15,8 @@ void linalg_multiply(double scale, const Matrix *a, Orientation a_as, const Matr
 Matrix linalg_product(Arena *arena, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as);
 /* a' a. */
 Matrix linalg_gram(Arena *arena, const Matrix *a);
+/* Adds a a' to the lower triangle of `sums`. */
+void linalg_add_row_products(const Matrix *a, const Matrix *sums);
 
 /* The eigenvalues of a symmetric matrix, largest first, and a row of `vectors` for each. A vector's largest
  * element is positive. */
