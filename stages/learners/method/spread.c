@@ -13,7 +13,8 @@ const double *fitted_coefficients(Arena *arena, const Fitted *fitted, const Exam
         return NULL;
     const Examples *prepared = fitted->examples ? fitted->examples : examples;
     const Table table = fitted->learner->coefficients(arena, fitted->state, prepared);
-    const Column *column = table_find(&table, "coefficient");
+    /* A table of other terms may have as many rows as there are taxa. */
+    const Column *column = table_find(&table, "taxon") ? table_find(&table, "coefficient") : NULL;
     /* Principal components bring names of their own, and are other things in each refit. */
     return column && table.rows == examples->x.columns &&
                    prepared->predictors.items == examples->predictors.items
