@@ -192,7 +192,8 @@ static const char *draw_settings(Arena *arena, Rng *rng, bool forest)
     const char *kinds[] = {"max_features: sqrt", "splitter: random", "min_leaf_fraction: 0.02",
                            "criterion: entropy, class_weight: balanced"};
     const char *limits[] = {"min_split_fraction: 0.2", "min_split: 9", "max_depth: 3", "min_gain: 0.004", ""};
-    const char *type = forest ? text_format(arena, "forest, trees: %zu", 1 + rng_below(rng, 8)) : "tree";
+    const char *type = forest ? text_format(arena, "forest, trees: %zu", 1 + rng_below(rng, 8))
+                              : text_format(arena, "tree, cp: 0.0%zu", rng_below(rng, 4));
     const char *kind = kinds[rng_below(rng, COUNT_OF(kinds))];
     return text_format(arena, "{type: %s, %s, %s}", type, kind, limits[rng_below(rng, COUNT_OF(limits))]);
 }

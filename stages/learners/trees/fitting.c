@@ -17,7 +17,7 @@ static bool grow_and_pack(void *context, size_t number, Arena *scratch, Error *e
     const Planting *job = context;
     const Tree tree = plan_grow(scratch, &job->plan, job->training, job->rng, number);
     job->trees[number] =
-        tree_pack(job->arena, &tree, job->training->examples->classes.count, &job->plan.limits, scratch);
+        plan_pack(job->arena, &job->plan, &tree, job->training->examples->classes.count, scratch);
     return true;
 }
 
@@ -53,7 +53,8 @@ bool trees_fit(const Fit *fit, const void **fitted, Error *err)
 }
 
 /* In a batch the samples are ranked once for all folds. On each fold, settings that differ only in the number
- * of trees and in where growth stops form a group: its trees are grown once, and each member prunes them. */
+ * of trees, in where growth stops and in `cp` form a group: its trees are grown once, and each member prunes
+ * them. */
 
 typedef struct {
     size_t setting;
@@ -111,7 +112,7 @@ static bool prune_for_member(void *context, size_t index, Arena *scratch, Error 
     const size_t classes = job->batch->examples->classes.count;
     PackedTree *trees = NEW(scratch, PackedTree, member->plan.trees);
     for (size_t t = 0; t < member->plan.trees; t++)
-        trees[t] = tree_pack(scratch, &job->trees[t], classes, &member->plan.limits, scratch);
+        trees[t] = plan_pack(scratch, &member->plan, &job->trees[t], classes, scratch);
     deliver(job, member->setting, &(Forest){classes, member->plan.trees, trees}, NULL, scratch);
     return true;
 }

@@ -29,7 +29,7 @@ static uint32_t add_shares(Arena *arena, Shares *shares, const double *values, s
     return (uint32_t)first;
 }
 
-PackedTree tree_pack(Arena *arena, const Tree *tree, size_t classes, const TreeLimits *limits, Arena *scratch)
+PackedTree tree_pack(Arena *arena, const Tree *tree, size_t classes, const bool *splits, Arena *scratch)
 {
     uint32_t *queue = NEW_UNSET(scratch, uint32_t, tree->values.rows + 2), count = 1;
     queue[0] = 0;
@@ -37,14 +37,14 @@ PackedTree tree_pack(Arena *arena, const Tree *tree, size_t classes, const TreeL
         const TreeNode *node = &tree->nodes[queue[i]];
         queue[count] = node->left;
         queue[count + 1] = node->left + 1;
-        count += limits_keep(limits, node) ? 2 : 0;
+        count += splits[queue[i]] ? 2 : 0;
     }
     PackedNode *nodes = NEW_UNSET(arena, PackedNode, count);
     Shares shares = pure_shares(scratch, classes);
     for (uint32_t i = 0, left = 1; i < count; i++) {
         const TreeNode *node = &tree->nodes[queue[i]];
         const double *values = matrix_row(&tree->values, queue[i]);
-        if (limits_keep(limits, node)) {
+        if (splits[queue[i]]) {
             nodes[i] = (PackedNode){left, node->column, node->threshold};
             left += 2;
         } else if (classes) {

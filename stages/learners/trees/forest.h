@@ -29,9 +29,8 @@ typedef struct {
     const PackedTree *trees;
 } Forest;
 
-/* The part of a tree that lies within the limits. */
-PackedTree tree_pack(Arena *arena, const Tree *tree, size_t classes, const TreeLimits *limits,
-                     Arena *scratch);
+/* The part of a tree that is reached through the nodes marked in `splits`; see pruning.h. */
+PackedTree tree_pack(Arena *arena, const Tree *tree, size_t classes, const bool *splits, Arena *scratch);
 
 /* The mean over the trees. These three are for a learner's table, and `fitted` is a Forest. */
 void forest_predict(const void *fitted, const Queries *queries, const Predictions *out, Arena *scratch);

@@ -38,6 +38,9 @@ static const Param tree_params[] = {
     {MAX_FEATURES, .fallback = "all"},
     {MIN_SPLIT, .fallback = "2", .help = "The fewest samples in a node that is split."},
     SHARED_PARAMS,
+    {PARAM_REAL(TreeOptions, cp), .fallback = "0", .min = 0, .max = 1,
+     .help = "Prune the grown tree: the price of a split, as a fraction of the error of a tree with none "
+             "(rpart's `cp`). 0 prunes nothing."},
     {PARAM_CHOICE(TreeOptions, class_weight), .fallback = "none", .choices = WORDS("none", "balanced"),
      .help = "`balanced` gives every class the same total weight."},
     {0},
@@ -108,7 +111,14 @@ const LearnerType tree_learner = {
              "both one predictor. As there, `min_split` and `min_leaf` count samples whatever their "
              "weights. By default the tree grows until its leaves are pure, so its probabilities are 0 or "
              "1: raise `min_leaf` for graded ones, or use `forest`. A tree never predicts beyond the range "
-             "of its training values.",
+             "of its training values.\n\n"
+             "`cp` is cost-complexity pruning: it keeps the smallest subtree with the least sum of error and "
+             "price, so a weak split stays if those below it pay for it. As in rpart, the error for classes "
+             "is "
+             "the weight misclassified. For a quantity or presence it is the impurity, as in rpart's "
+             "regression trees. rpart's defaults are `{type: tree, cp: 0.01, min_split: 20, min_leaf: 7}`. "
+             "In a "
+             "search, all values of `cp` share one grown tree.",
          .params = tree_params,
          .options_size = sizeof(TreeOptions),
          .check = check},

@@ -50,6 +50,7 @@ bool plan_make(const TreeOptions *options, const Training *training, Plan *out, 
         .limits = {.min_split = least_samples(min_split, options->min_split_fraction, samples),
                    .max_depth = options->max_depth == UNSET_INT ? SIZE_MAX : (size_t)options->max_depth,
                    .min_gain = options->min_gain},
+        .complexity = {.cp = options->cp, .counts_errors = examples->type == TARGET_CLASSES},
     };
     return true;
 }
@@ -96,4 +97,10 @@ Tree plan_grow(Arena *scratch, const Plan *plan, const Training *training, Rng r
                            .rule = plan->rule,
                            .limits = plan->limits};
     return tree_grow(scratch, &task, own);
+}
+
+PackedTree plan_pack(Arena *arena, const Plan *plan, const Tree *tree, size_t classes, Arena *scratch)
+{
+    return tree_pack(arena, tree, classes, tree_prune(scratch, tree, &plan->limits, plan->complexity),
+                     scratch);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stages/learners/trees/forest.h"
+#include "stages/learners/trees/pruning.h"
 
 /* The positions of the settings' words. */
 enum { CRITERION_GINI, CRITERION_ENTROPY, CRITERION_SQUARED_ERROR };
@@ -14,6 +15,7 @@ typedef struct {
     NumberOrWord max_features;
     long min_split, min_leaf, max_depth;
     double min_split_fraction, min_leaf_fraction, min_gain;
+    double cp; /* zero for a forest */
     /* Zero for a single tree. */
     long trees;
     bool bootstrap;
@@ -36,6 +38,7 @@ typedef struct {
     /* How much is kept of those trees. */
     size_t trees;
     TreeLimits limits;
+    Complexity complexity;
 } Plan;
 
 /* Fails if a setting does not suit the type of target. */
@@ -44,3 +47,5 @@ bool plan_make(const TreeOptions *options, const Training *training, Plan *out, 
 bool plans_share_trees(const Plan *a, const Plan *b);
 /* Grows tree `number` of the forest whose stream is `rng`, in `scratch`. */
 Tree plan_grow(Arena *scratch, const Plan *plan, const Training *training, Rng rng, size_t number);
+/* What the plan keeps of a tree that was grown under its own limits or looser ones. */
+PackedTree plan_pack(Arena *arena, const Plan *plan, const Tree *tree, size_t classes, Arena *scratch);

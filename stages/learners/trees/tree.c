@@ -26,7 +26,7 @@ typedef struct {
     TreeNode *nodes;
     Matrix values; /* its rows count the nodes so far */
     Gap *gaps;     /* for each pair of children */
-    double root_weight;
+    double root_weight, root_impurity;
     VECTOR(Bud) buds;
 } Grower;
 
@@ -68,6 +68,9 @@ static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
     const size_t frames = splitter_enter(splitter, rows, bud.sibling, bud.frames);
     const Rng for_left = {rng_next(&bud.rng)}, for_right = {rng_next(&bud.rng)};
     const Split split = splitter_search(splitter, rows, bud.rng);
+    if (bud.node == 0)
+        grower->root_impurity =
+            splitter->totals.impurity * (task->rule.entropy ? M_LOG2E : 1) / grower->root_weight;
     const double gain = split.gain / grower->root_weight;
     if (!split.place || gain < task->limits.min_gain)
         return;
@@ -122,10 +125,11 @@ Tree tree_grow(Arena *scratch, const TreeTask *task, Rng rng)
         grow_bud(scratch, &grower, grower.buds.items[--grower.buds.count]);
     if (!task->rule.random_thresholds && grower.values.rows > 1)
         set_thresholds_midway(&grower);
-    return (Tree){grower.nodes, grower.values};
+    return (Tree){grower.nodes, grower.values, grower.root_impurity};
 }
 
 Tree tree_copy(Arena *arena, const Tree *tree)
 {
-    return (Tree){COPY(arena, TreeNode, tree->nodes, tree->values.rows), matrix_copy(arena, &tree->values)};
+    return (Tree){COPY(arena, TreeNode, tree->nodes, tree->values.rows), matrix_copy(arena, &tree->values),
+                  tree->impurity};
 }

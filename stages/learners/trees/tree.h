@@ -20,7 +20,8 @@ typedef struct {
 /* The root comes first, and children after their parent. */
 typedef struct {
     const TreeNode *nodes;
-    Matrix values; /* for every node, the share of each class or the mean */
+    Matrix values;   /* for every node, the share of each class or the mean */
+    double impurity; /* of the root, in the units of `gain`; only if the root is split */
 } Tree;
 
 /* Where growth stops. */
@@ -32,12 +33,6 @@ typedef struct {
 static inline bool limits_allow(const TreeLimits *limits, const TreeNode *node)
 {
     return node->samples >= limits->min_split && node->depth < limits->max_depth;
-}
-
-/* Whether a node would have been split had the tree been grown under these limits. */
-static inline bool limits_keep(const TreeLimits *limits, const TreeNode *node)
-{
-    return node->left && limits_allow(limits, node) && node->gain >= limits->min_gain;
 }
 
 /* How a node's split is chosen. */
