@@ -58,28 +58,26 @@ static bool fit(const Fit *call, const void **fitted, Error *err)
 }
 
 const LearnerType mars_learner = {
-    .spec =
-        {.name = "mars",
-         .summary = "Multivariate adaptive regression splines: straight lines that bend at fitted knots.",
-         .details =
-             "A sum of hinges, `max(0, x - knot)` and `max(0, knot - x)`, and of their products if `degree` "
-             "is "
-             "above 1, fitted by weighted least squares (Friedman 1991). Each step of the forward pass adds "
-             "the pair of hinges that most reduces the error, out of every allowed knot, predictor and "
-             "earlier term; it adds only the rising hinge where the other would add nothing. The backward "
-             "pass then drops the least useful term, again and again, and keeps the model with the least "
-             "GCV. `coefficients` lists the terms.\n\n"
-             "Presence is fitted as 0 and 1, as mopa does, and predictions are clipped to that range; they "
-             "rank places, but are not calibrated probabilities. Beyond the training data the outermost "
-             "lines run on, however steep they are.\n\n"
-             "The defaults are those of the R package earth, but the allowed knots are not quite the same, "
-             "so "
-             "the two give models of like skill with different terms. A predictor that enters with no bend "
-             "is written as a hinge at its least value, and so is flat below that. As in earth, the spans "
-             "and GCV count samples whatever their weights, so only the ratios of weights matter. Weights "
-             "cost no time. With interactions, memory grows with samples times predictors times terms.",
-         .params = params,
-         .options_size = sizeof(Options)},
+    .spec = {.name = "mars",
+             .summary = "Multivariate adaptive regression splines: straight lines that bend at fitted knots.",
+             .details =
+                 "A sum of hinges, `max(0, x - knot)` and `max(0, knot - x)`, and of their products if "
+                 "`degree` is above 1, fitted by weighted least squares (Friedman 1991). Each step of the "
+                 "forward pass adds the pair of hinges that most reduces the error, out of every allowed "
+                 "knot, predictor and earlier term; it adds only the rising hinge where the other would add "
+                 "nothing. The backward pass then drops the least useful term, again and again, and keeps "
+                 "the model with the least GCV. `coefficients` lists the terms.\n\n"
+                 "Presence is fitted as 0 and 1, as mopa does, and predictions are clipped to that range; "
+                 "they rank places, but are not calibrated probabilities. Beyond the training data the "
+                 "outermost lines run on, however steep they are.\n\n"
+                 "The defaults are those of the R package earth, but the allowed knots are not quite the "
+                 "same, so the two give models of like skill with different terms. A predictor that enters "
+                 "with no bend is written as a hinge at its least value, and so is flat below that. As in "
+                 "earth, the spans and GCV count samples whatever their weights, so only the ratios of "
+                 "weights matter. Weights cost no time. With interactions, memory grows with samples times "
+                 "predictors times terms.",
+             .params = params,
+             .options_size = sizeof(Options)},
     .learns = LEARNS_QUANTITY | LEARNS_PRESENCE,
     .takes_weights = true,
     .fit = fit,

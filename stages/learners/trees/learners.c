@@ -112,13 +112,12 @@ const LearnerType tree_learner = {
              "weights. By default the tree grows until its leaves are pure, so its probabilities are 0 or "
              "1: raise `min_leaf` for graded ones, or use `forest`. A tree never predicts beyond the range "
              "of its training values.\n\n"
-             "`cp` is cost-complexity pruning: it keeps the smallest subtree with the least sum of error and "
-             "price, so a weak split stays if those below it pay for it. As in rpart, the error for classes "
-             "is "
-             "the weight misclassified. For a quantity or presence it is the impurity, as in rpart's "
-             "regression trees. rpart's defaults are `{type: tree, cp: 0.01, min_split: 20, min_leaf: 7}`. "
-             "In a "
-             "search, all values of `cp` share one grown tree.",
+             "`cp` is cost-complexity pruning: it keeps the smallest subtree with the least sum of error "
+             "and price, so a weak split stays if those below it pay for it. As in rpart, the error for "
+             "classes is the weight misclassified. For a quantity or presence it is the impurity, as in "
+             "rpart's regression trees. `{type: tree, cp: 0.01, min_split: 20, min_leaf: 7}` has rpart's "
+             "defaults and mostly gives its tree; the two may settle ties differently, and rpart sometimes "
+             "drops a branch that would pay. In a search, all values of `cp` share one grown tree.",
          .params = tree_params,
          .options_size = sizeof(TreeOptions),
          .check = check},
