@@ -16,8 +16,7 @@ Basis basis_start(Arena *arena, double *target, size_t samples, size_t most)
                    .squares = vector_dot(target, target, samples)};
 }
 
-/* Modified Gram-Schmidt. Adds what it takes of each direction to `parts`, and returns the square of the rest.
- */
+/* Modified Gram-Schmidt. Adds what it takes of each direction to `parts`; returns the rest's square. */
 static double clear_directions(const Basis *basis, double *values, double *parts)
 {
     for (size_t k = 0; k < basis->count; k++) {

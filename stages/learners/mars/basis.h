@@ -15,8 +15,7 @@ typedef struct {
 
 /* With no terms and room for `most`. The target becomes the residual. */
 Basis basis_start(Arena *arena, double *target, size_t samples, size_t most);
-/* Takes a term's values, which become a direction, unless the earlier terms span it. Returns whether it did.
- */
+/* Takes a term's values, which become a direction, unless earlier terms span it. False if they do. */
 bool basis_add(Basis *basis, double *values);
 
 /* The backward pass, in which the first term stays and of the others the least missed goes next. */

@@ -170,8 +170,7 @@ static bool take_step(Growth *growth, double least_gain)
     return growth->terms.count > before;
 }
 
-/* With the intercept alone. The target is measured from its first value, so that a constant one is exactly 0.
- */
+/* With the intercept alone. The target is measured from its first value, so a constant one is exactly 0. */
 static Growth growth_start(Arena *arena, const Examples *examples, const MarsRules *rules)
 {
     const Matrix *x = &examples->x;

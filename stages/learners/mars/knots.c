@@ -1,7 +1,6 @@
 #include "stages/learners/mars/knots.h"
 
-/* A vector that keeps less of its square when cleared is taken to be in the model: the rest may be rounding.
- */
+/* A vector that keeps less of its square when cleared counts as in the model: the rest may be rounding. */
 static const double LEAST_REST = 1e-9;
 
 /* The value of the parent's nth lowest sample, or the highest of all if it has too few. */

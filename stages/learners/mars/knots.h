@@ -4,8 +4,7 @@
  * parent p, the two hinges at t span what c = p max(0, x - t) and the line l = p (x - least x) do. What they
  * would gain follows from c.c, c.l, l.l and the products with the residual, once c and l are cleared of the
  * model's orthonormal directions. One pass down the sorted samples gives a vector's product with every c.
- * Directions never change, so each is cleared just once, and a step costs the same however large the model.
- */
+ * Directions never change, so each is cleared once, and a step costs the same however large the model. */
 #pragma once
 
 #include "engine/base/arena.h"
