@@ -1,6 +1,7 @@
 #include "stages/learners/svm/svm.h"
 #include "tests/support/africa.h"
 #include "tests/support/learning.h"
+#include "tests/support/oak.h"
 #include "tests/support/test.h"
 
 static const char *const two_classes[] = {"0", "1"};
@@ -34,18 +35,6 @@ TEST(scores_the_candidates_of_the_search_as_scikit_learn_does)
     }
 }
 
-/* The oak's presences and pseudo-absences. */
-static Examples oak_examples(Arena *arena, const Table *table)
-{
-    static const char *const bands[] = {"bio2", "bio4", "bio9", "bio15", "bio18", "bio19"};
-    const Matrix x = matrix_unset(arena, table->rows, COUNT_OF(bands));
-    for (size_t j = 0; j < x.columns; j++)
-        for (size_t i = 0; i < x.rows; i++)
-            matrix_row(&x, i)[j] = numbers_of(table, bands[j])[i];
-    return (Examples){
-        .x = x, .type = TARGET_PRESENCE, .y = numbers_of(table, "presence"), .classes = {two_classes, 2}};
-}
-
 static void standardise(const Matrix *x, Rows by)
 {
     for (size_t j = 0; j < x->columns; j++) {
@@ -74,7 +63,7 @@ TEST(regression_gives_the_predictions_of_e1071)
     const double *folds = numbers_of(&table, "fold"), *expected = numbers_of(&reference, "svm");
     double worst = 0;
     for (int fold = 1; fold <= 10; fold++) {
-        const Examples all = oak_examples(arena, &table);
+        const Examples all = oak_load(arena).examples;
         const Rows rows = rows_unlike(arena, folds, table.rows, fold);
         standardise(&all.x, rows);
         Examples training = examples_take(arena, &all, rows);
@@ -107,7 +96,7 @@ static size_t cell_of(const Table *cells, const Table *samples, size_t sample)
 TEST(one_class_gives_the_machine_of_e1071)
 {
     const Table table = read_csv(arena, shared_path(arena, "reference/sdm/oak_h11_table.csv"));
-    const Examples all = oak_examples(arena, &table);
+    const Examples all = oak_load(arena).examples;
     const Rows presences = rows_unlike(arena, all.y, table.rows, 0);
     standardise(&all.x, presences);
     const Variant learner = learner_from(arena, "{type: svm, gamma: auto, presence: one_class}");

@@ -1,8 +1,8 @@
 /* The parts of the support vector machine, each against its definition. */
 #include "engine/base/rng.h"
 #include "stages/learners/svm/dual.h"
-#include "stages/learners/svm/factor.h"
 #include "stages/learners/svm/probability.h"
+#include "stages/numerics/factor.h"
 #include "stages/numerics/folds.h"
 #include "tests/support/test.h"
 

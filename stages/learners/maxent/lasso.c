@@ -1,6 +1,6 @@
 #include "stages/learners/maxent/lasso.h"
 
-#include "stages/learners/svm/factor.h"
+#include "stages/numerics/factor.h"
 
 #include <math.h>
 #include <string.h>

@@ -35,11 +35,10 @@ static bool check(const void *options, Error *err)
     const char *letters = ((const Options *)options)->features;
     if (text_equal(letters, "auto") || (*letters && !letters[strspn(letters, "lqphtLQPHT")]))
         return true;
-    return fail(
-        err,
-        "'features' must be auto, or letters such as lqh from l (linear), q (quadratic), p (product), "
-        "h (hinge) and t (threshold), not '%s'",
-        letters);
+    return fail(err,
+                "'features' must be auto, or letters such as lqh from l (linear), q (quadratic), p "
+                "(product), h (hinge) and t (threshold), not '%s'",
+                letters);
 }
 
 static unsigned classes_for(const char *letters, double presences)
@@ -78,8 +77,8 @@ static bool fit_with(const Fit *call, Arena *scratch, const void **fitted, Error
                     sites.presences ? "only one" : "no presences");
     if (sites.present_total < 2)
         return fail(err,
-                    "maxent counts weights as copies, and those of the presences sum to %g, which is "
-                    "less than 2; scale the weights up",
+                    "maxent counts weights as copies, and those of the presences sum to %g, which is less "
+                    "than 2; scale the weights up",
                     sites.present_total);
     if (sites.presences == examples->x.rows)
         return fail(err, "maxent needs background samples, with a target of 0, but all are presences");
@@ -118,15 +117,14 @@ const LearnerType maxent_learner = {
              "to it. Hinges have 50 even knots on each predictor, and thresholds 49. Predictions are on the "
              "cloglog scale, 1 - exp(-exp(entropy) raw), where raw sums to 1 over the background. The fit "
              "runs to the minimum, which maxnet stops a little short of.\n\n"
-             "`weights: balanced` changes nothing, since presences and background are each a distribution "
-             "of their own. Other weights count as copies, so their scale affects the penalties. A code "
-             "that training did not see has none of its predictor's features.\n\n"
+             "`weights: balanced` changes nothing, since presences and background are each a distribution of "
+             "their own. Other weights count as copies, so their scale affects the penalties. A code that "
+             "training did not see has none of its predictor's features.\n\n"
              "`coefficients` lists the features that are used. Each rises from 0 where its predictor, square "
              "or product is `from` to 1 where it is `to`; the intercept plus each feature times its `lambda` "
              "is log(-log(1 - prediction)). The intercept's row also holds the `entropy` and `aicc`. AICc "
              "takes the likelihood from raw at the presences and counts the features used. It is blank "
-             "unless "
-             "the presences outnumber those by 2, and compares only fits to the same samples.",
+             "unless the presences outnumber those by 2, and compares only fits to the same samples.",
          .params = params,
          .options_size = sizeof(Options),
          .check = check},

@@ -13,13 +13,14 @@ const double *fitted_coefficients(Arena *arena, const Fitted *fitted, const Exam
         return NULL;
     const Examples *prepared = fitted->examples ? fitted->examples : examples;
     const Table table = fitted->learner->coefficients(arena, fitted->state, prepared);
-    /* A table of other terms may have as many rows as there are taxa. */
-    const Column *column = table_find(&table, "taxon") ? table_find(&table, "coefficient") : NULL;
-    /* Principal components bring names of their own, and are other things in each refit. */
-    return column && table.rows == examples->x.columns &&
-                   prepared->predictors.items == examples->predictors.items
-               ? column->numbers
-               : NULL;
+    const Column *column = table_find(&table, "coefficient");
+    /* Terms of other kinds, such as hinges or principal components, are other things in each refit. */
+    const char *const *terms =
+        column && table.rows == examples->x.columns ? table.columns.items[0].texts : NULL;
+    for (size_t i = 0; terms && i < table.rows; i++)
+        if (!text_equal(terms[i], examples->predictors.items[i]))
+            return NULL;
+    return terms ? column->numbers : NULL;
 }
 
 const Moments *column_moments(Arena *arena, const Matrix *matrix)

@@ -5,7 +5,7 @@
  * of the coefficients is fixed, and with a tiny ridge. Where the matrix is singular, the step is then long
  * enough to reach a bound, so that case needs no code of its own. */
 #include "stages/learners/svm/dual_state.h"
-#include "stages/learners/svm/factor.h"
+#include "stages/numerics/factor.h"
 
 #include <string.h>
 

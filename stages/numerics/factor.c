@@ -1,4 +1,4 @@
-#include "stages/learners/svm/factor.h"
+#include "stages/numerics/factor.h"
 
 #include "engine/base/compiler.h"
 
