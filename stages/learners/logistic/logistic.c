@@ -38,11 +38,10 @@ static LogisticForm form_of(const Options *opt)
 static const LinearModel *solve(Arena *arena, LogisticSolver *solver, const Options *opt, Notes *notes)
 {
     if (!logistic_solve(solver, opt->C, (size_t)opt->max_iterations))
-        note_warning(
-            notes,
-            "logistic regression did not converge in %ld iteration%s; lower C, standardise the predictors "
-            "or raise max_iterations",
-            opt->max_iterations, plural((size_t)opt->max_iterations));
+        note_warning(notes,
+                     "logistic regression did not converge in %ld iteration%s; lower C, standardise the "
+                     "predictors or raise max_iterations",
+                     opt->max_iterations, plural((size_t)opt->max_iterations));
     return logistic_model(arena, solver);
 }
 
@@ -132,20 +131,18 @@ static bool fit_batch(const Batch *batch)
 }
 
 const LearnerType logistic_learner = {
-    .spec =
-        {.name = "logistic",
-         .summary = "Logistic regression with a ridge (L2) penalty.",
-         .details =
-             "It minimises C times the weighted log loss, plus half the sum of the squared coefficients, as "
-             "scikit-learn does. So the predictors' units matter: proportions need a C in the hundreds or "
-             "`preprocess: standardize`. Two classes get one set of coefficients, those of the second. Under "
-             "`ovr` the classes' probabilities are rescaled to sum to 1.\n\n"
-             "Newton's method runs until a step changes no training sample's log odds by more than 1e-4, "
-             "which leaves probabilities right to about 1e-5. scikit-learn's defaults often stop well short "
-             "of "
-             "that, and then give somewhat different scores.",
-         .params = params,
-         .options_size = sizeof(Options)},
+    .spec = {.name = "logistic",
+             .summary = "Logistic regression with a ridge (L2) penalty.",
+             .details =
+                 "It minimises C times the weighted log loss, plus half the sum of the squared coefficients, "
+                 "as scikit-learn does. So the predictors' units matter: proportions need a C in the "
+                 "hundreds or `preprocess: standardize`. Two classes get one set of coefficients, those of "
+                 "the second. Under `ovr` the classes' probabilities are rescaled to sum to 1.\n\n"
+                 "Newton's method runs until a step changes no training sample's log odds by more than 1e-4, "
+                 "which leaves probabilities right to about 1e-5. scikit-learn's defaults often stop well "
+                 "short of that, and then give somewhat different scores.",
+             .params = params,
+             .options_size = sizeof(Options)},
     .learns = LEARNS_CLASSES | LEARNS_PRESENCE,
     .takes_weights = true,
     .fit = fit,

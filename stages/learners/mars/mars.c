@@ -20,9 +20,8 @@ static const Param params[] = {
     {PARAM_REAL(Options, threshold), .fallback = "0.001", .min = 0, .max = 1,
      .help = "Stop adding terms when no step would raise R squared by more than this."},
     {PARAM_INT(Options, min_span), .min = 1, .max = 1e9,
-     .help =
-         "The fewest samples from one possible knot to the next. Unless set, Friedman's rule: 6 for 1,000 "
-         "samples of 6 predictors."},
+     .help = "The fewest samples from one possible knot to the next. Unless set, Friedman's rule: 6 for "
+             "1,000 samples of 6 predictors."},
     {PARAM_INT(Options, end_span), .min = 1, .max = 1e9,
      .help = "The fewest samples on either side of a knot; twice this in an interaction. Unless set, "
              "Friedman's rule: 9 for 6 predictors."},

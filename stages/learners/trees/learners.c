@@ -108,16 +108,16 @@ const LearnerType tree_learner = {
              "so nothing is random. If none of the `max_features` drawn can split a node, more are drawn "
              "until one can. A leaf predicts its weighted mean or class shares.\n\n"
              "The settings mean what they do in scikit-learn, except that `max_features: 1` and `1.0` are "
-             "both one predictor. As there, `min_split` and `min_leaf` count samples whatever their "
-             "weights. By default the tree grows until its leaves are pure, so its probabilities are 0 or "
-             "1: raise `min_leaf` for graded ones, or use `forest`. A tree never predicts beyond the range "
-             "of its training values.\n\n"
-             "`cp` is cost-complexity pruning: it keeps the smallest subtree with the least sum of error "
-             "and price, so a weak split stays if those below it pay for it. As in rpart, the error for "
-             "classes is the weight misclassified. For a quantity or presence it is the impurity, as in "
-             "rpart's regression trees. `{type: tree, cp: 0.01, min_split: 20, min_leaf: 7}` has rpart's "
-             "defaults and mostly gives its tree; the two may settle ties differently, and rpart sometimes "
-             "drops a branch that would pay. In a search, all values of `cp` share one grown tree.",
+             "both one predictor. As there, `min_split` and `min_leaf` count samples whatever their weights. "
+             "By default the tree grows until its leaves are pure, so its probabilities are 0 or 1: raise "
+             "`min_leaf` for graded ones, or use `forest`. A tree never predicts beyond the range of its "
+             "training values.\n\n"
+             "`cp` is cost-complexity pruning: it keeps the smallest subtree with the least sum of error and "
+             "price, so a weak split stays if those below it pay for it. As in rpart, the error for classes "
+             "is the weight misclassified. For a quantity or presence it is the impurity, as in rpart's "
+             "regression trees. `{type: tree, cp: 0.01, min_split: 20, min_leaf: 7}` has rpart's defaults "
+             "and mostly gives its tree; the two may settle ties differently, and rpart sometimes drops a "
+             "branch that would pay. In a search, all values of `cp` share one grown tree.",
          .params = tree_params,
          .options_size = sizeof(TreeOptions),
          .check = check},
@@ -132,24 +132,23 @@ const LearnerType tree_learner = {
 };
 
 const LearnerType forest_learner = {
-    .spec =
-        {.name = "forest",
-         .summary = "A random forest: the mean of many trees, each grown on a resample.",
-         .details =
-             "Each tree is grown as by `tree`, on a bootstrap sample and with predictors drawn afresh at "
-             "every node (Breiman 2001). The forest predicts the mean of its trees' leaf means or class "
-             "shares. `splitter: random` with `bootstrap: false` gives extremely randomised trees (Geurts, "
-             "Ernst & Wehenkel 2006).\n\n"
-             "All samples are equally likely to be drawn, and a sample's weight is multiplied by the times "
-             "it was. As in scikit-learn, `min_split` and `min_leaf` count the distinct samples drawn, about "
-             "63% of all, so a `min_split_fraction` above that leaves nothing to split.\n\n"
-             "In a search, candidates that differ only in `trees`, `min_split`, `min_split_fraction`, "
-             "`max_depth` or `min_gain` share their trees, with the same results as if each were grown "
-             "alone. A forest never predicts beyond the range of its training values, and draws extreme "
-             "values towards the mean.",
-         .params = forest_params,
-         .options_size = sizeof(TreeOptions),
-         .check = check},
+    .spec = {.name = "forest",
+             .summary = "A random forest: the mean of many trees, each grown on a resample.",
+             .details =
+                 "Each tree is grown as by `tree`, on a bootstrap sample and with predictors drawn afresh at "
+                 "every node (Breiman 2001). The forest predicts the mean of its trees' leaf means or class "
+                 "shares. `splitter: random` with `bootstrap: false` gives extremely randomised trees "
+                 "(Geurts, Ernst & Wehenkel 2006).\n\n"
+                 "All samples are equally likely to be drawn, and a sample's weight is multiplied by the "
+                 "times it was. As in scikit-learn, `min_split` and `min_leaf` count the distinct samples "
+                 "drawn, about 63% of all, so a `min_split_fraction` above that leaves nothing to split.\n\n"
+                 "In a search, candidates that differ only in `trees`, `min_split`, `min_split_fraction`, "
+                 "`max_depth` or `min_gain` share their trees, with the same results as if each were grown "
+                 "alone. A forest never predicts beyond the range of its training values, and draws extreme "
+                 "values towards the mean.",
+             .params = forest_params,
+             .options_size = sizeof(TreeOptions),
+             .check = check},
     .learns = LEARNS_CLASSES | LEARNS_QUANTITY | LEARNS_PRESENCE,
     .takes_weights = true,
     .draws = forest_draws,
