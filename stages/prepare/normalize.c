@@ -31,7 +31,7 @@ static bool check_abundances(const Dataset *data, bool resum, Error *err)
         return true;
     if (!resum)
         return fail(err, "the units of " NAME_OF_DATA " are 'other', so its samples have no sum to keep; "
-                                                      "declare its 'units', or leave out 'resum: false'");
+                         "declare its 'units', or leave out 'resum: false'");
     for (size_t row = 0; row < data->values.rows; row++)
         for (size_t i = 0; i < data->taxa.count; i++)
             if (!(matrix_row(&data->values, row)[i] >= 0))
