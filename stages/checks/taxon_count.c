@@ -108,14 +108,7 @@ static double held_out_rmse(const HeldOut *held)
 /* `simpler` may be NULL, for the mean. */
 static double chance_of_gain(Arena *scratch, const HeldOut *held, const HeldOut *simpler)
 {
-    const size_t count = held_out_count(held);
-    const double mean = simpler ? 0 : moments_of(held->observed, count, 1).mean;
-    double *before = NEW_UNSET(scratch, double, count), *after = NEW_UNSET(scratch, double, count);
-    for (size_t i = 0; i < count; i++) {
-        before[i] = held->observed[i] - (simpler ? simpler->predicted[i] : mean);
-        after[i] = held->observed[i] - held->predicted[i];
-    }
-    return paired_test_normal((PairedErrors){before, after, count});
+    return paired_test_normal(held_out_paired_errors(scratch, held, simpler));
 }
 
 static bool run_once(void *context, size_t repeat, Arena *scratch, Error *err)

@@ -119,14 +119,6 @@ static bool propose_for(const Candidates *all, const Column *column, Proposal *o
     return true;
 }
 
-static bool has_any_word(Arena *arena, const char *name, const char *const *wanted)
-{
-    const char *words = name_words(arena, name);
-    while (*wanted && !words_have(words, *wanted))
-        wanted++;
-    return *wanted != NULL;
-}
-
 typedef enum { UNLIKELY, POSSIBLE, LIKELY } Likelihood;
 
 static Likelihood likelihood(const Candidates *all, size_t position)
@@ -136,13 +128,14 @@ static Likelihood likelihood(const Candidates *all, size_t position)
     if (type == TARGET_QUANTITY)
         return all->meanings[position] == MEANS_ENVIRONMENT ? LIKELY : UNLIKELY;
     if (type == TARGET_PRESENCE)
-        return has_any_word(all->arena, column->name, WORDS("presence", "present", "occurrence", "pa"))
+        return words_have_any(name_words(all->arena, column->name),
+                              WORDS("presence", "present", "occurrence", "pa"))
                    ? LIKELY
                    : UNLIKELY;
     if (find_levels(all->arena, column, all->complete, all->rows).count > MOST_CLASSES)
         return UNLIKELY;
-    if (has_any_word(
-            all->arena, column->name,
+    if (words_have_any(
+            name_words(all->arena, column->name),
             WORDS("biome", "bio", "vegetation", "veg", "habitat", "class", "community", "ecoregion")))
         return LIKELY;
     /* The text beside a core's counts describes its samples, and is not there to be predicted. */

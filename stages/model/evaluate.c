@@ -2,7 +2,6 @@
 #include "stages/learners/model.h"
 #include "stages/model/evaluation.h"
 #include "stages/numerics/paired_test.h"
-#include "stages/numerics/summary.h"
 
 enum { RANDOM_SIGN_SETS = 999 };
 
@@ -67,33 +66,18 @@ static bool list_steps(Arena *arena, const Method *method, Folds folds, Steps *o
     return true;
 }
 
-static double *residuals(Arena *arena, const HeldOut *held)
-{
-    double *errors = NEW_UNSET(arena, double, held_out_count(held));
-    for (size_t i = 0; i < held_out_count(held); i++)
-        errors[i] = held->observed[i] - held->predicted[i];
-    return errors;
-}
-
 /* Van der Voet's test of each step against the one before, and of the first against the mean. */
 static void add_step_tests(const StageCall *call, const Validated *results, Table *table)
 {
     Arena *arena = call->arena;
     double *randomised = table_add_numbers(arena, table, "p_value"),
            *normal = table_add_numbers(arena, table, "p_normal");
-    const HeldOut *first = &results[0].held;
-    const size_t count = held_out_count(first);
-    const double mean = moments_of(first->observed, count, 1).mean;
-    double *before = NEW_UNSET(arena, double, count);
-    for (size_t i = 0; i < count; i++)
-        before[i] = first->observed[i] - mean;
     for (size_t step = 0; step < table->rows && !results[step].failure; step++) {
-        double *after = residuals(arena, &results[step].held);
-        const PairedErrors errors = {before, after, count};
+        const PairedErrors errors =
+            held_out_paired_errors(arena, &results[step].held, step ? &results[step - 1].held : NULL);
         randomised[step] = paired_test_randomised(arena, errors, RANDOM_SIGN_SETS,
                                                   rng_derive(rng_derive_named(call->rng, "signs"), step));
         normal[step] = paired_test_normal(errors);
-        before = after;
     }
 }
 
@@ -182,7 +166,7 @@ static void write_predictions(const StageCall *call, const Evaluation *evaluatio
         table_add(arena, &table, (Column){.name = "predicted", .numbers = held->predicted});
     }
     if (held->type == TARGET_QUANTITY)
-        table_add(arena, &table, (Column){.name = "residual", .numbers = residuals(arena, held)});
+        table_add(arena, &table, (Column){.name = "residual", .numbers = held_out_residuals(arena, held)});
     stage_table(call, "predictions", &table);
 }
 

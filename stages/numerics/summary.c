@@ -23,6 +23,15 @@ Moments moments_of(const double *values, size_t count, size_t stride)
     return moments;
 }
 
+const Moments *column_moments(Arena *arena, const Matrix *matrix)
+{
+    Moments *moments = NEW(arena, Moments, matrix->columns);
+    for (size_t row = 0; row < matrix->rows; row++)
+        for (size_t i = 0; i < matrix->columns; i++)
+            moments_add(&moments[i], matrix_row(matrix, row)[i]);
+    return moments;
+}
+
 double moments_mean(Moments moments)
 {
     return moments.count > 0 ? moments.mean : (double)NAN;

@@ -1,7 +1,7 @@
 /* Means, spreads and quantiles of the values that are not NAN. */
 #pragma once
 
-#include "engine/base/arena.h"
+#include "stages/numerics/matrix.h"
 
 /* Start one zeroed. */
 typedef struct {
@@ -11,6 +11,8 @@ typedef struct {
 void moments_add(Moments *moments, double value);
 /* Of `count` values that lie `stride` apart, such as a column of a matrix. */
 Moments moments_of(const double *values, size_t count, size_t stride);
+/* Of each column. */
+const Moments *column_moments(Arena *arena, const Matrix *matrix);
 /* NAN without any value. */
 double moments_mean(Moments moments);
 /* Over count - 1; NAN with fewer than two values. */

@@ -188,23 +188,15 @@ static double times_power_of_ten(double value, int power)
     return strtod(text, NULL);
 }
 
-static bool has_any_word(const char *words, const char *const *wanted)
-{
-    for (; *wanted; wanted++)
-        if (words_have(words, *wanted))
-            return true;
-    return false;
-}
-
 static void convert_depth(const Draft *draft, Column *depth)
 {
     const char *words = name_words(draft->arena, depth->name);
     const char *joined = strstr(words, "depth"); /* as in DepthMetres */
     words = joined ? text_format(draft->arena, "%s %s", words, joined + strlen("depth")) : words;
     const bool metres =
-        has_any_word(words, WORDS("m", "м", "metre", "metres", "meter", "meters", "mbsf", "mblf", "mcd"));
+        words_have_any(words, WORDS("m", "м", "metre", "metres", "meter", "meters", "mbsf", "mblf", "mcd"));
     if (metres ||
-        has_any_word(words, WORDS("mm", "мм", "millimetre", "millimetres", "millimeter", "millimeters"))) {
+        words_have_any(words, WORDS("mm", "мм", "millimetre", "millimetres", "millimeter", "millimeters"))) {
         double *centimetres = NEW(draft->result, double, draft->rows);
         for (size_t row = 0; row < draft->rows; row++)
             centimetres[row] = times_power_of_ten(depth->numbers[row], metres ? 2 : -1);

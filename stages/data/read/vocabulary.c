@@ -167,3 +167,11 @@ size_t meaning_count(const Meaning *meanings, size_t count, Meaning meaning)
         found += meanings[i] == meaning;
     return found;
 }
+
+bool words_have_any(const char *words, const char *const *wanted)
+{
+    for (; *wanted; wanted++)
+        if (words_have(words, *wanted))
+            return true;
+    return false;
+}

@@ -43,3 +43,5 @@ bool is_summary_name(Arena *arena, const char *name);
 const char *name_words(Arena *arena, const char *name);
 /* Whether `word` is one of the words, which have single spaces between them. */
 bool words_have(const char *words, const char *word);
+/* `wanted` ends with NULL. */
+bool words_have_any(const char *words, const char *const *wanted);

@@ -157,6 +157,24 @@ Scores held_out_fold_scores(Arena *scratch, const HeldOut *held, size_t fold)
     return score_parts(scratch, &scorer, NULL, NULL);
 }
 
+const double *held_out_residuals(Arena *arena, const HeldOut *held)
+{
+    double *errors = NEW_UNSET(arena, double, held_out_count(held));
+    for (size_t i = 0; i < held_out_count(held); i++)
+        errors[i] = held->observed[i] - held->predicted[i];
+    return errors;
+}
+
+PairedErrors held_out_paired_errors(Arena *arena, const HeldOut *held, const HeldOut *simpler)
+{
+    const size_t count = held_out_count(held);
+    const double mean = simpler ? 0 : moments_of(held->observed, count, 1).mean;
+    double *before = NEW_UNSET(arena, double, count);
+    for (size_t i = 0; i < count; i++)
+        before[i] = held->observed[i] - (simpler ? simpler->predicted[i] : mean);
+    return (PairedErrors){before, held_out_residuals(arena, held), count};
+}
+
 typedef struct {
     Scorer scorer;
     const uint32_t *units; /* for each prediction, the sample or fold that it is drawn with */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stages/learners/method/method.h"
+#include "stages/numerics/paired_test.h"
 #include "stages/numerics/scores.h"
 
 typedef struct {
@@ -47,6 +48,11 @@ const Validated *method_validate(Arena *arena, const Method *method, const Valid
  * count as skill, so there presence scores are means over the folds that have both classes. */
 Scores held_out_scores(Arena *scratch, const HeldOut *held);
 Scores held_out_fold_scores(Arena *scratch, const HeldOut *held, size_t fold);
+
+/* Observed minus predicted. */
+const double *held_out_residuals(Arena *arena, const HeldOut *held);
+/* Those of a simpler model on the same folds, or for NULL those of the mean, beside the model's own. */
+PairedErrors held_out_paired_errors(Arena *arena, const HeldOut *held, const HeldOut *simpler);
 
 /* The scores of `count` bootstrap resamples, a row each. What is drawn is samples, or whole folds where they
  * are separated and at least 8. Equal samples, folds and streams give equal draws, so scores can be paired.

@@ -80,10 +80,7 @@ struct Transform {
 /* Divides by the SD over n, as scikit-learn does; a constant column is only centred. */
 static Matrix fit_scaling(Arena *arena, const Matrix *x)
 {
-    Moments *moments = NEW(arena, Moments, x->columns);
-    for (size_t row = 0; row < x->rows; row++)
-        for (size_t i = 0; i < x->columns; i++)
-            moments_add(&moments[i], matrix_row(x, row)[i]);
+    const Moments *moments = column_moments(arena, x);
     const Matrix scaling = matrix_unset(arena, 2, x->columns);
     for (size_t i = 0; i < x->columns; i++) {
         const double sd = sqrt(moments[i].squares / moments[i].count);

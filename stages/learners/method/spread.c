@@ -23,15 +23,6 @@ const double *fitted_coefficients(Arena *arena, const Fitted *fitted, const Exam
     return terms ? column->numbers : NULL;
 }
 
-const Moments *column_moments(Arena *arena, const Matrix *matrix)
-{
-    Moments *moments = NEW(arena, Moments, matrix->columns);
-    for (size_t row = 0; row < matrix->rows; row++)
-        for (size_t i = 0; i < matrix->columns; i++)
-            moments_add(&moments[i], matrix_row(matrix, row)[i]);
-    return moments;
-}
-
 typedef struct {
     Method method;
     const Examples *examples;
@@ -130,16 +121,6 @@ static bool finish(Replicating *job, Notes *notes, Replicates *out, Error *err)
     out->out_of_fold = job->sums;
     out->coefficients.columns = any_coefficients ? out->coefficients.columns : 0;
     return true;
-}
-
-bool method_replicate(Arena *arena, const Method *method, const Examples *examples, Folds folds,
-                      const Queries *queries, Notes *notes, Replicates *out, Error *err)
-{
-    Replicating job = begin(arena, method, examples, queries, folds.count);
-    Arena *scratch = arena_create();
-    refit_folds(scratch, &job, folds);
-    arena_destroy(scratch);
-    return finish(&job, notes, out, err);
 }
 
 bool method_bootstrap(Arena *arena, const Method *method, const Examples *examples, size_t count, Rng rng,

@@ -11,15 +11,10 @@ typedef struct {
     const double *out_of_fold; /* for each example, the mean estimate of the refits that tested it */
 } Replicates;
 
-/* Refits the method, keeping its settings, on each fold's training samples. `queries` may be NULL. Fails only
+/* Refits the method, keeping its settings, on `count` bootstrap resamples. `queries` may be NULL. Fails only
  * if every refit does; otherwise failures are noted. Not for classes, whose estimates have no mean. */
-bool method_replicate(Arena *arena, const Method *method, const Examples *examples, Folds folds,
-                      const Queries *queries, Notes *notes, Replicates *out, Error *err);
-/* The same on `count` bootstrap resamples. */
 bool method_bootstrap(Arena *arena, const Method *method, const Examples *examples, size_t count, Rng rng,
                       const Queries *queries, Notes *notes, Replicates *out, Error *err);
 
 /* The `coefficient` of each predictor, or NULL if the learner has no such thing. */
 const double *fitted_coefficients(Arena *arena, const Fitted *fitted, const Examples *examples);
-/* The moments of each column. */
-const Moments *column_moments(Arena *arena, const Matrix *matrix);
