@@ -5,7 +5,6 @@
 
 #include <cblas.h>
 #include <lapacke.h>
-#include <limits.h>
 #include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -14,7 +13,7 @@
 
 #define BLAS_FUNCTIONS(X) \
     X(openblas_get_parallel) \
-    X(openblas_set_num_threads) X(openblas_get_corename) X(openblas_get_config) X(cblas_dgemm) X(cblas_dsyrk)
+    X(openblas_set_num_threads) X(openblas_get_corename) X(openblas_get_config)
 #define LAPACK_FUNCTIONS(X) X(LAPACKE_dsyevd)
 
 typedef struct {
@@ -89,63 +88,6 @@ static void leave(void)
     sem_post(&free_places);
 }
 
-static int side(size_t length)
-{
-    if (length > INT_MAX)
-        fatal("a matrix has %zu rows or columns, and BLAS takes at most %d", length, INT_MAX);
-    return (int)length;
-}
-
-/* BLAS refuses a stride of 0 even where there is nothing to step over. */
-static int stride(const Matrix *matrix)
-{
-    return matrix->columns ? side(matrix->columns) : 1;
-}
-
-void linalg_multiply(double scale, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as,
-                     double keep, const Matrix *out)
-{
-    enter(blas())->cblas_dgemm(CblasRowMajor, a_as == AS_IS ? CblasNoTrans : CblasTrans,
-                               b_as == AS_IS ? CblasNoTrans : CblasTrans, side(out->rows), side(out->columns),
-                               side(a_as == AS_IS ? a->columns : a->rows), scale, a->values, stride(a),
-                               b->values, stride(b), keep, out->values, stride(out));
-    leave();
-}
-
-Matrix linalg_product(Arena *arena, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as)
-{
-    const Matrix out =
-        matrix_unset(arena, a_as == AS_IS ? a->rows : a->columns, b_as == AS_IS ? b->columns : b->rows);
-    linalg_multiply(1, a, a_as, b, b_as, 0, &out);
-    return out;
-}
-
-Matrix linalg_gram(Arena *arena, const Matrix *a)
-{
-    const Matrix gram = matrix_zeroed(arena, a->columns, a->columns);
-    enter(blas())->cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, side(a->columns), side(a->rows), 1,
-                               a->values, stride(a), 0, gram.values, stride(&gram));
-    leave();
-    for (size_t row = 1; row < gram.rows; row++)
-        for (size_t column = 0; column < row; column++)
-            matrix_row(&gram, row)[column] = matrix_row(&gram, column)[row];
-    return gram;
-}
-
-void linalg_add_column_products(const Matrix *a, const Matrix *sums)
-{
-    enter(blas())->cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, side(a->columns), side(a->rows), 1,
-                               a->values, stride(a), 1, sums->values, stride(sums));
-    leave();
-}
-
-void linalg_add_row_products(const Matrix *a, const Matrix *sums)
-{
-    enter(blas())->cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, side(a->rows), side(a->columns), 1,
-                               a->values, stride(a), 1, sums->values, stride(sums));
-    leave();
-}
-
 bool linalg_eigen(Arena *arena, const Matrix *symmetric, const double **values, Matrix *vectors, Error *err)
 {
     enum { LARGEST_SIZE = 32766 }; /* LAPACK counts its workspace, 1 + 6 n + 2 n^2, in an int */
@@ -160,8 +102,8 @@ bool linalg_eigen(Arena *arena, const Matrix *symmetric, const double **values, 
     for (size_t i = 0; i < size * size; i++)
         vectors->values[i] = -symmetric->values[i];
     double *found = NEW(arena, double, size);
-    const int status = enter(lapack())->LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', side(size),
-                                                       vectors->values, stride(vectors), found);
+    const int status = enter(lapack())->LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)size, vectors->values,
+                                                       size ? (int)size : 1, found);
     leave();
     if (status == LAPACK_WORK_MEMORY_ERROR)
         fatal("out of memory");

@@ -1,6 +1,6 @@
-/* Dense linear algebra by OpenBLAS and LAPACKE, which are loaded on first use and kept to one thread: their
- * results change with their own thread count. To use the cores, cut the work into blocks of a fixed size and
- * hand those to parallel_for(). */
+/* Dense linear algebra, on one thread. To use the cores, cut the work into blocks of a fixed size and hand
+ * those to parallel_for(). A row of a product has the same bits whatever rows come with it. Only eigenvalues
+ * need OpenBLAS and LAPACKE, which take some milliseconds to load. */
 #pragma once
 
 #include "engine/base/error.h"

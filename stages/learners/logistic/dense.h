@@ -1,4 +1,5 @@
-/* The Hessian's two costly sums for a large dense table and several scores, as BLAS products on all threads.
+/* The Hessian's two costly sums for a large dense table and several scores, as matrix products on all
+ * threads.
  */
 #pragma once
 
