@@ -59,7 +59,7 @@ static ReadOptions options_for(size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    /* FreeXL, which reads this format, is not ours to test. */
+    /* libolecf, which opens an .xls file, is not ours to test. */
     if (size > 0 && data[0] == 0xd0)
         return 0;
     const int file = memfd_create("input", 0);

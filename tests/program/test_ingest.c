@@ -108,8 +108,25 @@ TEST(workbooks)
     assert_stops(arena, "excel_sheets.xlsx", "sheet: Uncalculated", PARTS("#UNCALCULATED!", "MM01", "Pinus"));
     same(arena, "excel_dates.xlsx", "sheet: Column");
     assert_stops(arena, "excel_dates.xlsx", "sheet: Slip", PARTS("'2019-02-01'", "MM01", "Pinus"));
+    assert_stops(arena, "excel_97.xls", "sheet: Uncalculated", PARTS("#UNCALCULATED!", "MM01", "Pinus"));
     assert_stops(arena, "excel_97.xls", "sheet: Count", PARTS("did you mean 'Counts'"));
     assert_stops(arena, "clean.csv", "sheet: Counts", PARTS("not a workbook"));
+}
+
+TEST(every_kind_of_cell_is_the_same_in_old_workbooks)
+{
+    const Read modern = same(arena, "excel_kinds.xlsx", "");
+    assert_string_equal(text_at(arena, &modern.samples, "Checked", 0), "TRUE");
+    assert_string_equal(text_at(arena, &modern.samples, "Remark", 1), "#DIV/0!");
+    for (const char *const *name = PARTS("excel_kinds_97.xls", "excel_kinds_95.xls"); *name; name++) {
+        const Read old = same(arena, *name, "");
+        for (size_t i = 0; i < modern.samples.columns.count; i++) {
+            const Column *column = &modern.samples.columns.items[i];
+            for (size_t row = 0; row < modern.samples.rows; row++)
+                assert_true(text_equal(cell_text(arena, &old.samples.columns.items[i], row),
+                                       cell_text(arena, column, row)));
+        }
+    }
 }
 
 TEST(an_encoding_is_declared_and_never_guessed)
@@ -279,6 +296,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(plain_forms_give_the_same_samples),
         CASE(workbooks),
+        CASE(every_kind_of_cell_is_the_same_in_old_workbooks),
         CASE(an_encoding_is_declared_and_never_guessed),
         CASE(tilia_and_neotoma_choose_the_sum_by_group),
         CASE(archives_of_published_records),

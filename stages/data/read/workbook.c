@@ -1,9 +1,29 @@
 #include "stages/data/read/workbook.h"
 
+#include "engine/base/index.h"
 #include "engine/base/number.h"
 #include "stages/data/names.h"
 
 #include <stdlib.h>
+
+bool workbook_spread_merges(Arena *arena, Merges merges, PlacedCells *cells, Error *err)
+{
+    enum { MERGED_CELL_LIMIT = 10000000 };
+    Index *tops = index_create(arena, merges.count);
+    for (size_t i = 0; i < merges.count; i++)
+        index_add_bytes(tops, (Bytes){&merges.items[i], 2 * sizeof(uint32_t)}, i);
+    const size_t count = merges.count > 0 ? cells->count : 0;
+    for (size_t i = 0; i < count; i++) {
+        PlacedCell cell = cells->items[i];
+        const uint32_t place[] = {cell.column, cell.row};
+        const size_t merge = index_find_bytes(tops, (Bytes){place, sizeof place});
+        while (merge != NOT_FOUND && ++cell.row <= merges.items[merge].last_row)
+            PUSH(arena, cells, cell);
+        if (cells->count - count > MERGED_CELL_LIMIT)
+            return fail(err, "over %d cells are merged, the limit; unmerge them", MERGED_CELL_LIMIT);
+    }
+    return true;
+}
 
 static int compare_places(const void *first, const void *second)
 {
@@ -81,7 +101,7 @@ static bool read_only_table(Arena *arena, const Workbook *workbook, Notes *notes
     int best_rank = 1;
     for (size_t i = 0; i < workbook->sheets.count; i++) {
         PlacedCells cells = {0};
-        if (!(workbook->hidden && workbook->hidden[i]) && !read_sorted(arena, workbook, i, &cells, err))
+        if (!workbook->hidden[i] && !read_sorted(arena, workbook, i, &cells, err))
             return false;
         const int rank = rank_as_table(cells);
         if (rank < best_rank)

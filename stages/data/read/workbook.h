@@ -7,7 +7,7 @@
 /* `content` is a ZIP archive. */
 bool xlsx_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
                Error *err);
-bool xls_read(Arena *arena, const char *path, const FormatOptions *options, Notes *notes, Sheet *out,
+bool xls_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
               Error *err);
 
 /* What the two readers share. */
@@ -21,11 +21,20 @@ typedef struct {
 
 typedef VECTOR(PlacedCell) PlacedCells;
 
+typedef struct {
+    uint32_t column, first_row, last_row;
+} Merge;
+
+typedef VECTOR(Merge) Merges;
+
+/* A cell that is merged downwards, such as a site's name, holds for all its rows. */
+bool workbook_spread_merges(Arena *arena, Merges merges, PlacedCells *cells, Error *err);
+
 typedef struct Workbook Workbook;
 
 struct Workbook {
     Names sheets;
-    const bool *hidden; /* may be NULL */
+    const bool *hidden;
     /* The filled cells of one sheet, in any order. */
     bool (*read)(Arena *arena, const Workbook *workbook, size_t sheet, PlacedCells *out, Error *err);
     const void *context;

@@ -5,12 +5,12 @@
 #include "stages/data/read/unpack.h"
 #include "stages/data/read/vocabulary.h"
 #include "stages/data/read/workbook.h"
-#include "stages/data/read/xlsx_dates.h"
+#include "stages/data/read/workbook_dates.h"
 #include "stages/data/read/xml.h"
 
 #include <stdlib.h>
 
-enum { LAST_ROW = 1 << 20, LAST_COLUMN = 1 << 14, MERGED_CELL_LIMIT = 10000000 };
+enum { LAST_ROW = 1 << 20, LAST_COLUMN = 1 << 14 };
 
 typedef struct {
     Arena *arena;
@@ -19,6 +19,7 @@ typedef struct {
     NameVector targets;
     const char *strings_part, *styles_part;
     DateStyles dates;
+    bool in_cell_styles;
     NameVector names, parts, strings;
     VECTOR(bool) hidden;
     Buffer text;   /* of the string being read, which may come in runs */
@@ -63,6 +64,25 @@ static void start_index_entry(void *context, const char *name, const char **attr
     PUSH(book->arena, &book->hidden, strcasestr(xml_attribute(attributes, "state"), "hidden") != NULL);
 }
 
+static void start_style(void *context, const char *name, const char **attributes)
+{
+    Book *book = context;
+    const size_t format = strtoul(xml_attribute(attributes, "numFmtId"), NULL, 10);
+    if (text_equal(name, "numFmt"))
+        date_styles_add_format(&book->dates, format, xml_attribute(attributes, "formatCode"));
+    else if (text_equal(name, "cellXfs"))
+        book->in_cell_styles = true;
+    else if (text_equal(name, "xf") && book->in_cell_styles)
+        date_styles_add(&book->dates, format);
+}
+
+static void end_style(void *context, const char *name, const char *text)
+{
+    (void)text;
+    Book *book = context;
+    book->in_cell_styles &= !text_equal(name, "cellXfs");
+}
+
 static void start_string(void *context, const char *name, const char **attributes)
 {
     (void)attributes;
@@ -82,17 +102,14 @@ static void end_string(void *context, const char *name, const char *text)
 }
 
 typedef struct {
-    uint32_t column, first_row, last_row;
-} Merge;
-
-typedef struct {
     const Book *book;
     PlacedCells *cells;
-    VECTOR(Merge) merges;
+    Merges merges;
     uint32_t next_row, next_column; /* a row or cell that gives no place follows the last */
     PlacedCell cell;
     char type; /* s for a shared string, n for a number, b for true or false, and t for other text */
-    bool formula, date, broken;
+    size_t style;
+    bool formula, broken;
     Buffer inline_text;
 } Page;
 
@@ -123,7 +140,7 @@ static void start_in_page(void *context, const char *name, const char **attribut
         const char *type = xml_attribute(attributes, "t");
         page->type = (char)(!*type ? 'n' : !type[1] && strchr("snb", *type) ? *type : 't');
         page->formula = false;
-        page->date = is_date_style(&page->book->dates, xml_attribute(attributes, "s"));
+        page->style = strtoul(xml_attribute(attributes, "s"), NULL, 10);
     } else if (text_equal(name, "row")) {
         if (*place)
             read_place(page, place, &page->next_row, &page->next_column);
@@ -152,7 +169,7 @@ static const char *value_text(Page *page, const char *text)
         return value != 0 ? "TRUE" : "FALSE";
     /* Excel writes 1.1 as 1.1000000000000001. */
     if (page->type == 'n')
-        return page->date ? date_text(&page->book->dates, value) : number_text(book->arena, value);
+        return styled_number_text(&book->dates, page->style, value);
     page->broken |= !(value >= 0 && value < (double)book->strings.count);
     return page->broken ? "" : book->strings.items[(size_t)value];
 }
@@ -178,25 +195,6 @@ static void end_in_page(void *context, const char *name, const char *text)
     }
 }
 
-/* A cell that is merged downwards, such as a site's name, holds for all its rows. */
-static bool spread_merges(Arena *arena, const Page *page, Error *err)
-{
-    Index *tops = index_create(arena, page->merges.count);
-    for (size_t i = 0; i < page->merges.count; i++)
-        index_add_bytes(tops, (Bytes){&page->merges.items[i], 2 * sizeof(uint32_t)}, i);
-    const size_t count = page->merges.count > 0 ? page->cells->count : 0;
-    for (size_t i = 0; i < count; i++) {
-        PlacedCell cell = page->cells->items[i];
-        const uint32_t place[] = {cell.column, cell.row};
-        const size_t merge = index_find_bytes(tops, (Bytes){place, sizeof place});
-        while (merge != NOT_FOUND && ++cell.row <= page->merges.items[merge].last_row)
-            PUSH(arena, page->cells, cell);
-        if (page->cells->count - count > MERGED_CELL_LIMIT)
-            return fail(err, "over %d cells are merged, the limit; unmerge them", MERGED_CELL_LIMIT);
-    }
-    return true;
-}
-
 static bool read_page(Arena *arena, const Workbook *workbook, size_t sheet, PlacedCells *out, Error *err)
 {
     Page page = {.book = workbook->context, .cells = out};
@@ -205,7 +203,7 @@ static bool read_page(Arena *arena, const Workbook *workbook, size_t sheet, Plac
     buffer_free(&page.inline_text);
     if (ok && page.broken)
         return fail(err, "it is damaged (a cell refers to something that is not there); save it again");
-    return ok && spread_merges(arena, &page, err);
+    return ok && workbook_spread_merges(arena, page.merges, out, err);
 }
 
 bool xlsx_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
@@ -216,7 +214,8 @@ bool xlsx_read(Arena *arena, Bytes content, const FormatOptions *options, Notes 
     const bool ok =
         parse_part(&book, "xl/_rels/workbook.xml.rels", (XmlHandlers){start_link, NULL, &book}, err) &&
         parse_part(&book, "xl/workbook.xml", (XmlHandlers){start_index_entry, NULL, &book}, err) &&
-        (!book.styles_part || parse_part(&book, book.styles_part, date_styles_handlers(&book.dates), err)) &&
+        (!book.styles_part ||
+         parse_part(&book, book.styles_part, (XmlHandlers){start_style, end_style, &book}, err)) &&
         (!book.strings_part ||
          parse_part(&book, book.strings_part, (XmlHandlers){start_string, end_string, &book}, err));
     buffer_free(&book.text);
