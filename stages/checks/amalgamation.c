@@ -1,5 +1,6 @@
 #include "stages/checks/parts.h"
 #include "stages/checks/verdict.h"
+#include "stages/data/treatment.h"
 #include "stages/figures/figure.h"
 #include "stages/learners/method/spread.h"
 #include "stages/numerics/sort.h"
@@ -256,7 +257,10 @@ static bool run(const StageCall *call, Error *err)
     if (examples->type == TARGET_CLASSES || !fitted_coefficients(call->arena, &open.model->fitted, examples))
         return verdict_skip(call, CHECK, "This model has no single coefficient for each taxon.");
     if (!opt->parts.given)
-        return verdict_skip(call, CHECK, "Give 'parts', the training samples before they were amalgamated.");
+        return verdict_skip(call, CHECK,
+                            treatment_merges(open.set.data.treatment)
+                                ? "Give 'parts', the training samples before they were amalgamated."
+                                : "The model's taxa were not amalgamated.");
     const Dataset *unmerged = input_dataset(call, opt->parts, err);
     Parts parts;
     Apart apart;

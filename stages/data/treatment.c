@@ -258,6 +258,14 @@ static bool follow_merges(Arena *arena, Treatment treatment, const Dataset *data
     return true;
 }
 
+bool treatment_merges(Treatment treatment)
+{
+    for (size_t i = 0; i < treatment.count; i++)
+        if (treatment.steps[i].type == STEP_MERGE)
+            return true;
+    return false;
+}
+
 bool treatment_targets(Arena *arena, Treatment treatment, const Dataset *data, Names *out, Error *err)
 {
     return follow_merges(arena, treatment, data, data->taxa, out, err);

@@ -21,6 +21,8 @@ Dataset dataset_convert(Arena *arena, const Dataset *data, Units to, bool resum)
 bool treatment_replay(Arena *arena, Treatment treatment, const Dataset *data, Notes *notes, Dataset *merged,
                       Dataset *out, Error *err);
 
+/* Whether any step amalgamated the taxa. */
+bool treatment_merges(Treatment treatment);
 /* What the treatment's merges make of each taxon of `data`: its new name, or NULL if it is excluded. */
 bool treatment_targets(Arena *arena, Treatment treatment, const Dataset *data, Names *out, Error *err);
 

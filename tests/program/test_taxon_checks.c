@@ -201,7 +201,7 @@ TEST(a_check_that_does_not_apply_says_why)
          "not all abundances"},
         {WAPLS, "taxon_exclusion", "Give 'data'"},
         {WAPLS, "taxon_exclusion, exclude: none", "no taxon to leave out"},
-        {WAPLS, "amalgamation", "Give 'parts'"},
+        {WAPLS, "amalgamation", "were not amalgamated"},
         {WAPLS, "amalgamation, parts: modern", "None of the model's taxa was merged"},
         {"target: gradient1, learner: {type: mat}", "amalgamation, parts: modern", "no single coefficient"},
     };
@@ -211,6 +211,8 @@ TEST(a_check_that_does_not_apply_says_why)
         assert_string_equal(verdict(&project, "status"), "skipped");
         assert_contains(verdict(&project, "message"), cases[i][2]);
     }
+    const Project merged = merged_in_pairs(arena, true, "  check: {uses: amalgamation, model: fit}");
+    assert_contains(verdict(&merged, "message"), "Give 'parts'");
 }
 
 TEST(mistaken_settings_are_named)
