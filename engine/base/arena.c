@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { CACHE_LINE = 64, LEAST_ALIGNMENT = 16, FIRST_BLOCK = 4096, LARGEST_BLOCK = 256 * 1024 };
 
@@ -20,6 +21,8 @@ enum { SHARED_BELOW = 32 * 1024 };
 typedef struct Block {
     struct Block *previous;
     size_t counted; /* towards memory_in_use() */
+    void *mapping;  /* if the block only stands for one */
+    size_t mapped;
 } Block;
 
 struct Arena {
@@ -96,6 +99,8 @@ void arena_clear(Arena *arena)
         Block *previous = arena->blocks->previous;
         if (arena->blocks->counted)
             atomic_fetch_sub(&in_use, arena->blocks->counted);
+        if (arena->blocks->mapping)
+            munmap(arena->blocks->mapping, arena->blocks->mapped);
         free(arena->blocks);
         arena->blocks = previous;
     }
@@ -122,10 +127,19 @@ static char *add_block(Arena *arena, size_t size, size_t alignment, bool zeroed)
     Block *block = zeroed ? calloc(1, total) : malloc(total);
     if (!block)
         out_of_memory(1, size);
-    *block = (Block){arena->blocks, count_block(total)};
+    *block = (Block){.previous = arena->blocks, .counted = count_block(total)};
     arena->blocks = block;
     char *start = (char *)(block + 1);
     return start + padding(start, alignment);
+}
+
+void arena_own_mapping(Arena *arena, void *address, size_t size)
+{
+    Block *block = memory_resize(NULL, 1, sizeof *block);
+    pthread_mutex_lock(&arena->lock);
+    *block = (Block){arena->blocks, count_block(size), address, size};
+    arena->blocks = block;
+    pthread_mutex_unlock(&arena->lock);
 }
 
 static char *share_block(Arena *arena, size_t size, size_t alignment)

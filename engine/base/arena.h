@@ -20,6 +20,9 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size) ALL
 /* Returns `items`, moved if need be to hold one more than `count`. */
 void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size) ALLOCATES;
 
+/* Makes the arena the owner of memory from mmap(). */
+void arena_own_mapping(Arena *arena, void *address, size_t size);
+
 #define NEW(arena, Type, count) ((Type *)arena_zeroed(arena, count, sizeof(Type)))
 #define NEW_UNSET(arena, Type, count) ((Type *)arena_unset(arena, count, sizeof(Type)))
 #define COPY(arena, Type, items, count) ((Type *)arena_copy(arena, items, count, sizeof(Type)))

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,7 +55,8 @@ bool file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool read_all(Arena *arena, int file, const char *path, size_t limit, Bytes *out, Error *err)
+static bool read_all(Arena *arena, int file, const char *path, size_t limit, size_t mapped_from, Bytes *out,
+                     Error *err)
 {
     struct stat status;
     if (fstat(file, &status) != 0)
@@ -64,6 +66,14 @@ static bool read_all(Arena *arena, int file, const char *path, size_t limit, Byt
     const size_t size = (size_t)status.st_size;
     if (size > limit)
         return fail(err, "%s has %zu bytes, and the limit is %zu", path, size, limit);
+    if (size >= mapped_from) {
+        void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
+        if (mapping == MAP_FAILED)
+            return fail_errno(err, "cannot read %s", path);
+        arena_own_mapping(arena, mapping, size);
+        *out = (Bytes){mapping, size};
+        return true;
+    }
     char *data = NEW_UNSET(arena, char, size + 1);
     size_t done = 0;
     for (ssize_t got = 1; done < size && got > 0; done += (size_t)got)
@@ -74,15 +84,27 @@ static bool read_all(Arena *arena, int file, const char *path, size_t limit, Byt
     return true;
 }
 
-bool file_read(Arena *arena, const char *path, size_t limit, Bytes *out, Error *err)
+static bool open_and_read(Arena *arena, const char *path, size_t limit, size_t mapped_from, Bytes *out,
+                          Error *err)
 {
     /* Not blocking, or a named pipe would hang here before it could be refused. */
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return fail_errno(err, "cannot open %s", path);
-    const bool ok = read_all(arena, file, path, limit, out, err);
+    const bool ok = read_all(arena, file, path, limit, mapped_from, out, err);
     close(file);
     return ok;
+}
+
+bool file_read(Arena *arena, const char *path, size_t limit, Bytes *out, Error *err)
+{
+    return open_and_read(arena, path, limit, SIZE_MAX, out, err);
+}
+
+bool file_view(Arena *arena, const char *path, Bytes *out, Error *err)
+{
+    /* Below this, copying is as quick, and a process may have only some 65,000 mappings. */
+    return open_and_read(arena, path, SIZE_MAX, 1 << 20, out, err);
 }
 
 static bool make_folder(Arena *arena, const char *folder, Error *err)
@@ -130,7 +152,7 @@ static bool write_all(int file, Bytes content)
     return true;
 }
 
-bool file_write_aside(const char *aside, const char *path, Bytes content, Error *err)
+static bool write_aside(const char *aside, const char *path, Bytes first, Bytes second, Error *err)
 {
     const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
     int file = open(aside, flags, 0666);
@@ -141,13 +163,18 @@ bool file_write_aside(const char *aside, const char *path, Bytes content, Error 
     }
     if (file < 0)
         return fail_errno(err, "cannot write %s", path);
-    const bool written = write_all(file, content);
+    const bool written = write_all(file, first) && write_all(file, second);
     /* A network file system may report a full disk only on closing. */
     if (close(file) == 0 && written)
         return true;
     error_set_errno(err, "cannot write %s", path);
     unlink(aside);
     return false;
+}
+
+bool file_write_aside(const char *aside, const char *path, Bytes content, Error *err)
+{
+    return write_aside(aside, path, content, (Bytes){0}, err);
 }
 
 bool file_put_in_place(const char *aside, const char *path, Error *err)
@@ -161,9 +188,14 @@ bool file_put_in_place(const char *aside, const char *path, Error *err)
 
 bool file_write(const char *path, Bytes content, Error *err)
 {
+    return file_write_both(path, content, (Bytes){0}, err);
+}
+
+bool file_write_both(const char *path, Bytes first, Bytes second, Error *err)
+{
     Arena *arena = arena_create();
     const char *aside = file_aside(arena, path);
-    const bool ok = file_write_aside(aside, path, content, err) && file_put_in_place(aside, path, err);
+    const bool ok = write_aside(aside, path, first, second, err) && file_put_in_place(aside, path, err);
     arena_destroy(arena);
     return ok;
 }

@@ -18,10 +18,15 @@ bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 /* Reads a whole file of at most `limit` bytes, and puts a NUL after them. */
 bool file_read(Arena *arena, const char *path, size_t limit, Bytes *out, Error *err);
+/* For a file that is never changed, only replaced: a large one is mapped rather than copied. No NUL follows.
+ */
+bool file_view(Arena *arena, const char *path, Bytes *out, Error *err);
 /* Writes aside and renames, making folders as needed: a reader sees the old file or the new, never a part. */
 bool file_write(const char *path, Bytes content, Error *err);
-/* The two halves of that, for files that must appear together. `aside` is from file_aside(). On failure
- * nothing is left there. */
+/* The same for content in two parts. */
+bool file_write_both(const char *path, Bytes first, Bytes second, Error *err);
+/* The two halves of file_write(), for files that must appear together. `aside` is from file_aside(). On
+ * failure nothing is left there. */
 bool file_write_aside(const char *aside, const char *path, Bytes content, Error *err);
 bool file_put_in_place(const char *aside, const char *path, Error *err);
 /* Makes the folders that would hold this file. */

@@ -11,17 +11,22 @@ void write_size(Writer *to, size_t value)
     buffer_char(&to->bytes, (char)value);
 }
 
+ALWAYS_INLINE double canonical_number(double value)
+{
+    return isnan(value) ? (double)NAN : value + 0.0;
+}
+
 void write_number(Writer *to, double value)
 {
-    const double canonical = isnan(value) ? (double)NAN : value;
+    const double canonical = canonical_number(value);
     buffer_append(&to->bytes, &canonical, sizeof canonical);
 }
 
 void write_text(Writer *to, const char *text)
 {
-    const size_t length = text ? strlen(text) : 0;
-    write_size(to, text ? length + 1 : 0);
-    buffer_append(&to->bytes, text, length);
+    const size_t size = text ? strlen(text) + 1 : 0;
+    write_size(to, size);
+    buffer_append(&to->bytes, text, size);
 }
 
 void write_names(Writer *to, Names names)
@@ -47,6 +52,24 @@ void write_array(Writer *to, const void *items, size_t count, size_t size)
     buffer_append(&to->bytes, items, count * size);
 }
 
+/* The bytes that bring an offset to the start of a number. */
+static size_t padding(size_t offset)
+{
+    return -offset % sizeof(double);
+}
+
+VECTORIZED static void copy_canonical(const double *restrict from, size_t count, double *restrict to)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = canonical_number(from[i]);
+}
+
+void write_doubles(Writer *to, const double *numbers, size_t count)
+{
+    buffer_append(&to->bytes, &(double){0}, padding(to->bytes.size));
+    copy_canonical(numbers, count, buffer_extend(&to->bytes, count * sizeof(double)));
+}
+
 void writer_free(Writer *to)
 {
     buffer_free(&to->bytes);
@@ -62,7 +85,15 @@ Hash writer_hash(Writer *to)
 
 Reader reader_open(Arena *arena, Bytes bytes)
 {
-    return (Reader){.arena = arena, .at = bytes.data, .end = (const char *)bytes.data + bytes.size};
+    const char *start = bytes.data;
+    return (Reader){.arena = arena, .start = start, .at = start, .end = start + bytes.size};
+}
+
+Reader reader_borrowing(Arena *arena, Bytes bytes)
+{
+    Reader from = reader_open(arena, bytes);
+    from.borrows = true;
+    return from;
 }
 
 const void *read_in_place(Reader *from, size_t size)
@@ -88,10 +119,11 @@ static void read_into(Reader *from, void *out, size_t size)
 size_t read_size(Reader *from)
 {
     size_t value = 0;
-    uint8_t byte = 0x80;
-    for (unsigned shift = 0; shift < 64 && byte >= 0x80; shift += 7) {
-        read_into(from, &byte, 1);
-        value |= (size_t)(byte & 0x7f) << shift;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        const uint8_t *byte = read_in_place(from, 1);
+        value |= byte ? (size_t)(*byte & 0x7f) << shift : 0;
+        if (!byte || *byte < 0x80)
+            break;
     }
     return value;
 }
@@ -117,14 +149,18 @@ const char *read_text(Reader *from)
     const size_t size = read_size(from);
     if (size == 0)
         return NULL;
-    const char *text = read_in_place(from, size - 1);
-    return text ? text_slice(from->arena, text, size - 1) : "";
+    const char *text = read_in_place(from, size);
+    if (!text || text[size - 1] != '\0') {
+        from->broken = true;
+        return "";
+    }
+    return from->borrows ? text : COPY(from->arena, char, text, size);
 }
 
 Names read_names(Reader *from)
 {
     const size_t count = read_count(from);
-    const char **items = NEW(from->arena, const char *, count);
+    const char **items = NEW_UNSET(from->arena, const char *, count);
     for (size_t i = 0; i < count; i++)
         items[i] = read_text(from);
     return (Names){items, count};
@@ -142,4 +178,12 @@ void *read_array(Reader *from, size_t count, size_t size)
     void *items = arena_unset(from->arena, count, size);
     read_into(from, items, count * size);
     return items;
+}
+
+const double *read_doubles(Reader *from, size_t count)
+{
+    read_in_place(from, padding((size_t)(from->at - from->start)));
+    const bool in_place = from->borrows && padding((uintptr_t)from->at) == 0 &&
+                          count <= (size_t)(from->end - from->at) / sizeof(double);
+    return in_place ? read_in_place(from, count * sizeof(double)) : READ_ARRAY(from, double, count);
 }

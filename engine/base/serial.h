@@ -24,18 +24,23 @@ void write_reference(Writer *to, Hash hash);
 /* The items alone; the reader must know their count. */
 void write_array(Writer *to, const void *items, size_t count, size_t size);
 #define WRITE_ARRAY(to, items, count) write_array(to, items, count, sizeof *(items))
+/* Numbers, with one form for NAN and for 0, and placed so that read_doubles() need not copy them. */
+void write_doubles(Writer *to, const double *numbers, size_t count);
 void writer_free(Writer *to);
 /* The hash of what was written, which is then freed. */
 Hash writer_hash(Writer *to);
 
 typedef struct {
-    Arena *arena; /* receives what is read; nothing points into the bytes afterwards */
-    const char *at, *end;
+    Arena *arena; /* receives what is read */
+    const char *start, *at, *end;
+    bool borrows; /* texts and read_doubles() point into the bytes, where otherwise they are copied */
     bool broken;
     struct Store *store; /* for a value from the cache, where the objects that it refers to are */
 } Reader;
 
 Reader reader_open(Arena *arena, Bytes bytes);
+/* For bytes that live as long as the arena. */
+Reader reader_borrowing(Arena *arena, Bytes bytes);
 size_t read_size(Reader *from);
 /* A size that counts things still to be read, and so cannot exceed the bytes left. */
 size_t read_count(Reader *from);
@@ -45,5 +50,6 @@ Names read_names(Reader *from);
 Hash read_hash(Reader *from);
 void *read_array(Reader *from, size_t count, size_t size) ALLOCATES;
 #define READ_ARRAY(from, Type, count) ((Type *)read_array(from, count, sizeof(Type)))
+const double *read_doubles(Reader *from, size_t count) ALLOCATES;
 /* The next bytes where they lie, unaligned, or NULL if there are too few. */
 const void *read_in_place(Reader *from, size_t size);

@@ -118,7 +118,7 @@ static Hashes references_of(const Collector *job, const Item *object)
     close(file);
     if (bytes == MAP_FAILED)
         return (Hashes){0};
-    const Hashes references = value_references(job->scratch, (Bytes){bytes, size});
+    const Hashes references = value_references(job->scratch, store_content((Bytes){bytes, size}));
     munmap(bytes, size);
     return references;
 }

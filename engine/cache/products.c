@@ -23,7 +23,7 @@ static Product product_load(Reader *from)
         product.table = table_load(from);
     } else {
         product.content.size = read_count(from);
-        product.content.data = read_array(from, product.content.size, 1);
+        product.content.data = read_in_place(from, product.content.size);
     }
     return product;
 }
@@ -42,9 +42,9 @@ static bool load_member(void *context, size_t member, Arena *scratch, Error *err
     Bytes bytes;
     if (hash_is_none(hash))
         return true;
-    if (!store_get(job->store, scratch, hash, &bytes, err))
+    if (!store_get(job->store, job->arena, hash, &bytes, err))
         return false;
-    for (Reader from = reader_open(job->arena, object_body(scratch, bytes)); from.at < from.end;)
+    for (Reader from = reader_borrowing(job->arena, object_body(scratch, bytes)); from.at < from.end;)
         PUSH(job->arena, &job->loaded[member], product_load(&from));
     return true;
 }

@@ -22,25 +22,52 @@ static bool mark_used(const char *path)
     return utimensat(AT_FDCWD, path, NULL, 0) == 0;
 }
 
+/* Every file ends with this. It is some twenty times as quick to check as a SHA-256. The name is sealed in
+ * too, so that a file cannot pass for another. */
+static uint64_t seal(Hash name, Bytes content)
+{
+    return XXH3_64bits(content.data, content.size) ^ XXH3_64bits(&name, sizeof name);
+}
+
+Bytes store_content(Bytes file)
+{
+    return (Bytes){file.data, file.size < sizeof(uint64_t) ? 0 : file.size - sizeof(uint64_t)};
+}
+
+static bool is_sealed(Hash name, Bytes file)
+{
+    const Bytes content = store_content(file);
+    const uint64_t expected = seal(name, content);
+    return file.size >= sizeof expected &&
+           memcmp((const char *)file.data + content.size, &expected, sizeof expected) == 0;
+}
+
+static bool write_sealed(const char *path, Hash name, Bytes content, Error *err)
+{
+    const uint64_t checksum = seal(name, content);
+    return file_write_both(path, content, (Bytes){&checksum, sizeof checksum}, err) ||
+           fail_within(err, CANNOT_STORE);
+}
+
 bool store_put(Store *store, Bytes content, Hash *hash, Error *err)
 {
     *hash = hash_bytes(content);
     Arena *arena = arena_create();
     const char *path = store_path(arena, store, "objects", *hash);
-    Hash found;
-    const bool ok = (mark_used(path) && hash_file(path, &found, err) && hash_equal(found, *hash)) ||
-                    file_write(path, content, err);
+    Bytes found;
+    const bool ok = (mark_used(path) && file_view(arena, path, &found, err) && is_sealed(*hash, found)) ||
+                    write_sealed(path, *hash, content, err);
     arena_destroy(arena);
-    return ok || fail_within(err, CANNOT_STORE);
+    return ok;
 }
 
-/* Without a checksum it goes by the hash. */
-static bool get_object(Store *store, Arena *arena, Hash hash, const uint64_t *checksum, Bytes *out,
-                       Error *err)
+bool store_get(Store *store, Arena *arena, Hash hash, Bytes *out, Error *err)
 {
     const char *path = store_path(arena, store, "objects", hash);
-    if (file_read(arena, path, SIZE_MAX, out, err)) {
-        if (checksum ? XXH3_64bits(out->data, out->size) == *checksum : hash_equal(hash_bytes(*out), hash))
+    Bytes file;
+    if (file_view(arena, path, &file, err)) {
+        *out = store_content(file);
+        if (is_sealed(hash, file))
             return true;
         error_set(err, "%s has been altered", path);
         unlink(path); /* but not one that seems missing, which a network file system may be slow to show */
@@ -49,40 +76,12 @@ static bool get_object(Store *store, Arena *arena, Hash hash, const uint64_t *ch
     return fail_within(err, "the cache is damaged");
 }
 
-bool store_get(Store *store, Arena *arena, Hash hash, Bytes *out, Error *err)
-{
-    return get_object(store, arena, hash, NULL, out, err);
-}
-
-bool store_put_checked(Store *store, Bytes content, CheckedObject *stored, Error *err)
-{
-    stored->checksum = XXH3_64bits(content.data, content.size);
-    return store_put(store, content, &stored->object, err);
-}
-
-bool store_get_checked(Store *store, Arena *arena, CheckedObject stored, Bytes *out, Error *err)
-{
-    return get_object(store, arena, stored.object, &stored.checksum, out, err);
-}
-
-/* The name is sealed in too, so that a file cannot pass for another. */
-static Hash seal(Hash name, Bytes content)
-{
-    const Hash parts[] = {name, hash_bytes(content)};
-    return hash_bytes((Bytes){parts, sizeof parts});
-}
-
 bool store_write(const Store *store, const char *shelf, Hash name, Bytes content, Error *err)
 {
-    const Hash checksum = seal(name, content);
-    Buffer sealed = {0};
-    buffer_append(&sealed, content.data, content.size);
-    buffer_append(&sealed, &checksum, sizeof checksum);
     Arena *arena = arena_create();
-    const bool ok = file_write(store_path(arena, store, shelf, name), buffer_bytes(&sealed), err);
+    const bool ok = write_sealed(store_path(arena, store, shelf, name), name, content, err);
     arena_destroy(arena);
-    buffer_free(&sealed);
-    return ok || fail_within(err, CANNOT_STORE);
+    return ok;
 }
 
 bool store_read(const Store *store, Arena *arena, const char *shelf, Hash name, Bytes *out)
@@ -90,14 +89,13 @@ bool store_read(const Store *store, Arena *arena, const char *shelf, Hash name, 
     const char *path = store_path(arena, store, shelf, name);
     const bool marked = store->only_looks || mark_used(path);
     Error ignored;
-    if ((!marked && errno == ENOENT) || !file_read(arena, path, SIZE_MAX, out, &ignored) ||
-        out->size < sizeof(Hash))
+    Bytes file;
+    if ((!marked && errno == ENOENT) || !file_read(arena, path, SIZE_MAX, &file, &ignored))
         return false;
     if (!marked) /* another user's file cannot be touched, but it can be replaced */
-        file_write(path, *out, &ignored);
-    out->size -= sizeof(Hash);
-    const Hash checksum = seal(name, *out);
-    return memcmp((const char *)out->data + out->size, &checksum, sizeof checksum) == 0;
+        file_write(path, file, &ignored);
+    *out = store_content(file);
+    return is_sealed(name, file);
 }
 
 void store_want_download(const Store *store, Hash name)

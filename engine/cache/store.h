@@ -27,8 +27,10 @@ struct Store {
 
 const char *store_path(Arena *arena, const Store *store, const char *shelf, Hash name);
 
-/* Small files under a name of the caller's choosing, sealed with a checksum. One that fails it is not there.
- */
+/* A file of the cache without the checksum that ends it, which this does not check. */
+Bytes store_content(Bytes file);
+
+/* Small files under a name of the caller's choosing. One that fails its checksum is not there. */
 bool store_write(const Store *store, const char *shelf, Hash name, Bytes content, Error *err);
 bool store_read(const Store *store, Arena *arena, const char *shelf, Hash name, Bytes *out);
 /* To be called before a download is opened. Its own times must stay, as they tell whether it has changed. */

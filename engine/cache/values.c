@@ -111,22 +111,17 @@ void values_release(Values *values, Hash hash)
 
 static bool load(Store *store, const ValueKind *kind, Shared *shared, Error *err)
 {
-    Arena *scratch = arena_create();
+    if (!shared->arena)
+        shared->arena = arena_create();
     Bytes bytes;
-    bool ok = store_get(store, scratch, shared->hash, &bytes, err);
-    if (ok) {
-        if (!shared->arena)
-            shared->arena = arena_create();
-        Reader from = reader_open(shared->arena, bytes);
-        from.store = store;
-        const void *value = text_equal(read_text(&from), kind->name) ? kind->load(&from) : NULL;
-        ok = (value && !from.broken) ||
-             fail(err, "a fault in Varve: a stored %s cannot be read back", kind->name);
-        shared->kind = kind;
-        shared->value = ok ? value : NULL;
-    }
-    arena_destroy(scratch);
-    return ok;
+    if (!store_get(store, shared->arena, shared->hash, &bytes, err))
+        return false;
+    Reader from = reader_borrowing(shared->arena, bytes);
+    from.store = store;
+    const void *value = text_equal(read_text(&from), kind->name) ? kind->load(&from) : NULL;
+    shared->kind = kind;
+    shared->value = from.broken ? NULL : value;
+    return shared->value || fail(err, "a fault in Varve: a stored %s cannot be read back", kind->name);
 }
 
 const void *values_open(Values *values, const ValueKind *kind, Hash hash, Error *err)

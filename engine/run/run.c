@@ -92,12 +92,24 @@ static bool makes_anything(const Run *run)
     return false;
 }
 
+/* What a mapped file gives in place of a failed read. */
+static void file_was_lost(int number)
+{
+    (void)number;
+    static const char message[] =
+        "varve: a file was cut short or lost while in use; finished tasks are kept, so run again\n";
+    const ssize_t ignored = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)ignored;
+    _exit(1);
+}
+
 bool run_execute(Run *run, Harvest harvest, void *context, Error *err)
 {
     /* Left in place afterwards, so that the brief renaming of results is not cut in half. */
     const struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    signal(SIGBUS, file_was_lost);
     signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files is then an error like a full disk */
 
     Error unwritable; /* is reported by the first task that needs to write */

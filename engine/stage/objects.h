@@ -7,14 +7,6 @@
 typedef struct Store Store;
 
 bool store_put(Store *store, Bytes content, Hash *hash, Error *err);
-/* An object that is missing or altered is a failure, after which the run makes it again. */
+/* An object that is missing or altered is a failure, after which the run makes it again. A large one is
+ * mapped, not copied. */
 bool store_get(Store *store, Arena *arena, Hash hash, Bytes *out, Error *err);
-
-/* An object with a quick checksum, so that reading it again and again need not cost a SHA-256 each time. */
-typedef struct {
-    Hash object;
-    uint64_t checksum;
-} CheckedObject;
-
-bool store_put_checked(Store *store, Bytes content, CheckedObject *stored, Error *err);
-bool store_get_checked(Store *store, Arena *arena, CheckedObject stored, Bytes *out, Error *err);

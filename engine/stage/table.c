@@ -156,8 +156,8 @@ void table_save(const Table *table, Writer *to)
         write_size(to, column->texts != NULL);
         if (column->texts)
             write_names(to, (Names){column->texts, table->rows});
-        for (size_t row = 0; !column->texts && row < table->rows; row++)
-            write_number(to, column->numbers[row]);
+        else
+            write_doubles(to, column->numbers, table->rows);
     }
 }
 
@@ -169,7 +169,7 @@ Table table_load(Reader *from)
         if (read_size(from))
             column.texts = read_names(from).items;
         else
-            column.numbers = READ_ARRAY(from, double, table.rows);
+            column.numbers = read_doubles(from, table.rows);
         table_add(from->arena, &table, column);
     }
     table.columns.capacity =

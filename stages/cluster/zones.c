@@ -97,6 +97,6 @@ Hash zones_identity(const Zones *zones)
         return (Hash){0};
     Writer to = {0};
     for (size_t i = 0; i < raster_tile_count(&zones->grid->raster); i++)
-        write_hash(&to, zones->all.tiles[i].bytes.object);
+        write_hash(&to, zones->all.tiles[i].object);
     return writer_hash(&to);
 }

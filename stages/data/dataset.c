@@ -163,8 +163,8 @@ static void save(const void *value, Writer *to)
     write_names(to, data->taxa);
     matrix_save(&data->values, to);
     write_size(to, data->units);
-    WRITE_ARRAY(to, data->sums, data->ids.names.count);
-    WRITE_ARRAY(to, data->counted, data->ids.names.count);
+    write_doubles(to, data->sums, data->ids.names.count);
+    write_doubles(to, data->counted, data->ids.names.count);
     treatment_save(data->treatment, to);
     write_names(to, data->derived);
     write_names(to, data->derived_from);
@@ -185,8 +185,8 @@ static const void *load(Reader *from)
     data->taxa = read_names(from);
     data->values = matrix_load(from);
     data->units = (Units)read_size(from);
-    data->sums = READ_ARRAY(from, double, data->ids.names.count);
-    data->counted = READ_ARRAY(from, double, data->ids.names.count);
+    data->sums = read_doubles(from, data->ids.names.count);
+    data->counted = read_doubles(from, data->ids.names.count);
     data->treatment = treatment_load(from);
     data->derived = read_names(from);
     data->derived_from = read_names(from);

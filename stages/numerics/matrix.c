@@ -1,11 +1,19 @@
 #include "stages/numerics/matrix.h"
 
+#include "engine/base/huge_pages.h"
+
 #include <math.h>
 #include <string.h>
 
+static Matrix to_be_filled(Matrix matrix)
+{
+    huge_pages_supply(matrix.values, matrix.rows * matrix.columns * sizeof(double));
+    return matrix;
+}
+
 Matrix matrix_zeroed(Arena *arena, size_t rows, size_t columns)
 {
-    return (Matrix){rows, columns, arena_zeroed(arena, rows, columns * sizeof(double))};
+    return to_be_filled((Matrix){rows, columns, arena_zeroed(arena, rows, columns * sizeof(double))});
 }
 
 Matrix matrix_unset(Arena *arena, size_t rows, size_t columns)
@@ -15,8 +23,10 @@ Matrix matrix_unset(Arena *arena, size_t rows, size_t columns)
 
 Matrix matrix_copy(Arena *arena, const Matrix *matrix)
 {
-    return (Matrix){matrix->rows, matrix->columns,
-                    COPY(arena, double, matrix->values, matrix->rows * matrix->columns)};
+    const Matrix copy = to_be_filled(matrix_unset(arena, matrix->rows, matrix->columns));
+    if (matrix->values)
+        memcpy(copy.values, matrix->values, matrix->rows * matrix->columns * sizeof(double));
+    return copy;
 }
 
 Matrix matrix_slice(const Matrix *matrix, size_t first_row, size_t rows)
@@ -26,7 +36,7 @@ Matrix matrix_slice(const Matrix *matrix, size_t first_row, size_t rows)
 
 Matrix matrix_take_rows(Arena *arena, const Matrix *matrix, const uint32_t *rows, size_t count)
 {
-    const Matrix taken = matrix_unset(arena, count, matrix->columns);
+    const Matrix taken = to_be_filled(matrix_unset(arena, count, matrix->columns));
     for (size_t i = 0; i < count && matrix->columns > 0; i++)
         memcpy(matrix_row(&taken, i), matrix_row(matrix, rows[i]), matrix->columns * sizeof(double));
     return taken;
@@ -34,7 +44,7 @@ Matrix matrix_take_rows(Arena *arena, const Matrix *matrix, const uint32_t *rows
 
 Matrix matrix_take_columns(Arena *arena, const Matrix *matrix, const size_t *columns, size_t count)
 {
-    const Matrix taken = matrix_unset(arena, matrix->rows, count);
+    const Matrix taken = to_be_filled(matrix_unset(arena, matrix->rows, count));
     for (size_t row = 0; row < matrix->rows; row++) {
         const double *from = matrix_row(matrix, row);
         double *to = matrix_row(&taken, row);
@@ -47,7 +57,7 @@ Matrix matrix_take_columns(Arena *arena, const Matrix *matrix, const size_t *col
 Matrix matrix_transposed(Arena *arena, const Matrix *matrix)
 {
     enum { BAND = 16 }; /* rows at a time, so that each cache line written is filled at once */
-    const Matrix turned = matrix_unset(arena, matrix->columns, matrix->rows);
+    const Matrix turned = to_be_filled(matrix_unset(arena, matrix->columns, matrix->rows));
     for (size_t first = 0; first < matrix->rows; first += BAND)
         for (size_t column = 0; column < matrix->columns; column++)
             for (size_t row = first; row < first + BAND && row < matrix->rows; row++)

@@ -14,6 +14,7 @@ static inline double *matrix_row(const Matrix *matrix, size_t row)
 }
 
 Matrix matrix_zeroed(Arena *arena, size_t rows, size_t columns);
+/* Takes memory only as it is written to, so it may be made larger than will be needed. */
 Matrix matrix_unset(Arena *arena, size_t rows, size_t columns);
 Matrix matrix_copy(Arena *arena, const Matrix *matrix);
 /* Consecutive rows, without copying. */
@@ -31,4 +32,5 @@ void vector_make_largest_positive(double *vector, size_t count);
 
 /* Zeros, which are most of an assemblage, take one bit each, and small counts two bytes. */
 void matrix_save(const Matrix *matrix, Writer *to);
+/* What is loaded must not be written to. */
 Matrix matrix_load(Reader *from);

@@ -3,17 +3,22 @@
 
 #include <string.h>
 
-/* Cells are stored in groups: a word that flags those that are not zero, a byte that gives the width of their
- * values, and the values, as doubles or, if all are small counts, in two bytes each. */
+/* A dense matrix is stored as it is, so that it can be used where it lies. In others, cells are stored in
+ * groups: a word that flags those that are not zero, a byte that gives the width of their values, and the
+ * values, as doubles or, if all are small counts, in two bytes each. */
 enum { GROUP = 64, GROUP_HEAD = sizeof(uint64_t) + 1 };
+
+ALWAYS_INLINE bool is_small_count(double value)
+{
+    return (value >= 0) & (value <= UINT16_MAX) & (value == (value + 0x1p52) - 0x1p52);
+}
 
 ALWAYS_INLINE void save_group(const double *cells, size_t count, Buffer *to)
 {
     uint64_t flags = 0, wide = 0;
     for (size_t i = 0; i < count; i++) {
         flags |= (uint64_t)(cells[i] != 0) << i;
-        wide |= (uint64_t)(cells[i] < 0) | (uint64_t)(cells[i] > UINT16_MAX) |
-                (uint64_t)(cells[i] != (cells[i] + 0x1p52) - 0x1p52);
+        wide |= (uint64_t)!is_small_count(cells[i]);
     }
     const size_t width = wide ? sizeof(double) : sizeof(uint16_t);
     char *out = buffer_extend(to, GROUP_HEAD + (size_t)__builtin_popcountll(flags) * width);
@@ -41,16 +46,33 @@ VECTORIZED static void save_cells(const double *cells, size_t count, Buffer *to)
         save_group(cells + first, count - first, to);
 }
 
+/* Whether packing would save less than a third, judging by some of the cells. */
+static bool is_dense(const double *cells, size_t count)
+{
+    size_t seen = 0, wide = 0;
+    for (size_t i = 0; i < count; i += 1 + count / 4096 + seen % 7, seen++)
+        wide += !is_small_count(cells[i]);
+    return 3 * wide > 2 * seen;
+}
+
 void matrix_save(const Matrix *matrix, Writer *to)
 {
     write_size(to, matrix->rows);
     write_size(to, matrix->columns);
-    save_cells(matrix->values, matrix->rows * matrix->columns, &to->bytes);
+    const size_t count = matrix->rows * matrix->columns;
+    const bool dense = is_dense(matrix->values, count);
+    write_size(to, dense);
+    if (dense)
+        write_doubles(to, matrix->values, count);
+    else
+        save_cells(matrix->values, count, &to->bytes);
 }
 
 Matrix matrix_load(Reader *from)
 {
     const size_t rows = read_size(from), columns = read_size(from);
+    if (read_size(from))
+        return (Matrix){rows, columns, (double *)read_doubles(from, rows * columns)};
     const Matrix matrix = matrix_zeroed(from->arena, rows, columns);
     for (size_t first = 0; first < rows * columns; first += GROUP) {
         const char *in = read_in_place(from, GROUP_HEAD);

@@ -92,8 +92,8 @@ TEST(a_damaged_tile_is_made_again)
     for (size_t i = 0; i < objects.count; i++) {
         FileStamp stamp;
         Error err;
-        if (file_stamp(objects.items[i], &stamp, &err) && stamp.size == 8 + 5 * sizeof(double) && ++tiles)
-            write_text_file(objects.items[i], "a tile that has been damaged, of the same length");
+        if (file_stamp(objects.items[i], &stamp, &err) && stamp.size == 8 + 5 * sizeof(double) + 8 && ++tiles)
+            write_text_file(objects.items[i], "a tile that has been damaged, and is of the same length.");
     }
     assert_int_equal(tiles, 1);
     project_set_recipe(&project, "stages:\n  g: {uses: ingest_grid, file: a.asc, export: true}\n");

@@ -94,8 +94,7 @@ static void save(const void *value, Writer *to)
             write_size(to, summary.cells);
             if (summary.cells == 0)
                 continue;
-            write_reference(to, layer->tiles[j].bytes.object);
-            write_size(to, layer->tiles[j].bytes.checksum);
+            write_reference(to, layer->tiles[j].object);
             write_number(to, summary.least);
             write_number(to, summary.greatest);
             write_number(to, summary.sum);
@@ -118,8 +117,7 @@ static const void *load(Reader *from)
             summary->cells = read_size(from);
             if (summary->cells == 0)
                 continue;
-            layer->tiles[j].bytes.object = read_hash(from);
-            layer->tiles[j].bytes.checksum = read_size(from);
+            layer->tiles[j].object = read_hash(from);
             summary->least = read_number(from);
             summary->greatest = read_number(from);
             summary->sum = read_number(from);

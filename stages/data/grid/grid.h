@@ -19,7 +19,7 @@ typedef struct {
 } CellSummary;
 
 typedef struct {
-    CheckedObject bytes; /* none if no cell has a value */
+    Hash object; /* none if no cell has a value */
     CellSummary summary;
     bool needs_doubles; /* single precision would lose something */
 } StoredTile;

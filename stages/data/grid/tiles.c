@@ -90,8 +90,8 @@ bool grid_write(const Grid *grid, size_t layer, Tile tile, const double *values,
         const size_t width = stored->needs_doubles ? sizeof(double) : sizeof(float);
         if (!stored->needs_doubles)
             memcpy(packed, singles, count * width);
-        ok = store_put_checked(grid->store, (Bytes){bytes, words * sizeof(uint64_t) + count * width},
-                               &stored->bytes, err);
+        ok = store_put(grid->store, (Bytes){bytes, words * sizeof(uint64_t) + count * width}, &stored->object,
+                       err);
     }
     arena_destroy(scratch);
     return ok;
@@ -161,7 +161,7 @@ bool grid_read(const Grid *grid, size_t layer, Tile tile, double *values, Error 
     }
     Arena *scratch = arena_create();
     Bytes bytes;
-    const bool ok = store_get_checked(grid->store, scratch, stored->bytes, &bytes, err);
+    const bool ok = store_get(grid->store, scratch, stored->object, &bytes, err);
     if (ok)
         unpack(bytes, stored->summary.cells, tile.cells, values);
     arena_destroy(scratch);
