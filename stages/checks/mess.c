@@ -165,8 +165,8 @@ static bool score_tile(void *context, size_t index, Arena *scratch, Error *err)
     score_rows(&job->reference, &cells.values,
                column_take(scratch, &(Column){.numbers = areas}, cells.offsets).numbers, mess, codes,
                matrix_row(&job->tallies, index));
-    return cells_write(&job->to, 0, tile, cells.offsets, mess, 1, scratch, err) &&
-           cells_write(&job->to, 1, tile, cells.offsets, codes, 1, scratch, err);
+    return cells_write(&job->to, 0, tile, cells.offsets, mess, 1, err) &&
+           cells_write(&job->to, 1, tile, cells.offsets, codes, 1, err);
 }
 
 static Names with_unseen(Arena *arena, const ModelCells *cells)

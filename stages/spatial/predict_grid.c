@@ -54,10 +54,10 @@ static bool predict_tile(void *context, size_t index, Arena *scratch, Error *err
     double *estimates = NEW_UNSET(scratch, double, cells.offsets.count);
     for (size_t i = 0; i < cells.offsets.count; i++)
         estimates[i] = prediction_estimate(&predictions, job->type, i) + (job->type == TARGET_CLASSES);
-    bool ok = cells_write(&job->to, 0, tile, cells.offsets, estimates, 1, scratch, err);
+    bool ok = cells_write(&job->to, 0, tile, cells.offsets, estimates, 1, err);
     for (size_t layer = 1; ok && layer < job->to.layers.count; layer++)
         ok = cells_write(&job->to, layer, tile, cells.offsets, predictions.values.values + layer - 1,
-                         predictions.values.columns, scratch, err);
+                         predictions.values.columns, err);
     return ok;
 }
 

@@ -1,6 +1,7 @@
 #include "stages/data/grid/cells.h"
 
 #include "engine/base/pool.h"
+#include "stages/data/grid/packed_tile.h"
 
 #include <string.h>
 
@@ -66,66 +67,72 @@ bool cell_predictors_find(Arena *arena, const Grid *grid, const char *grid_name,
     return true;
 }
 
-/* The tile of each layer that the predictors use, and NULL for the others. */
-static const double *const *read_layers(Arena *arena, const Grid *grid, const CellPredictors *predictors,
-                                        Tile tile, Error *err)
+/* The tile of each layer that the predictors use. Those of the others are left zeroed. */
+static PackedTile *read_layers(Arena *arena, const Grid *grid, const CellPredictors *predictors, Tile tile,
+                               Error *err)
 {
-    const double **layers = NEW(arena, const double *, grid->layers.count);
+    PackedTile *layers = NEW(arena, PackedTile, grid->layers.count);
     for (size_t i = 0; i < predictors->names.count; i++) {
         const size_t layer = predictors->items[i].layer;
-        if (!layers[layer] &&
-            !(layers[layer] = grid_read_rows(arena, grid, layer, tile.first_row, tile.rows, err)))
+        if (!layers[layer].present && !grid_read_packed(arena, grid, layer, tile, &layers[layer], err))
             return NULL;
     }
     return layers;
 }
 
-static void fill_row(const CellPredictors *predictors, const double *const *layers, size_t offset,
-                     double *row)
+VECTORIZED static Rows complete_offsets(Arena *arena, const PackedTile *layers, size_t layer_count, size_t cells)
 {
-    for (size_t i = 0; i < predictors->names.count; i++)
-        row[i] = cell_predictor_value(&predictors->items[i], layers[predictors->items[i].layer][offset]);
-}
-
-VECTORIZED static void mark_missing(const double *restrict values, size_t count, uint8_t *restrict missing)
-{
-    for (size_t i = 0; i < count; i++)
-        missing[i] = isnan(values[i]) ? 1 : missing[i];
-}
-
-static Rows complete_offsets(Arena *arena, const double *const *layers, size_t layer_count, size_t cells)
-{
-    uint8_t *missing = NEW(arena, uint8_t, cells);
-    for (size_t i = 0; i < layer_count; i++)
-        if (layers[i])
-            mark_missing(layers[i], cells, missing);
     uint32_t *offsets = NEW_UNSET(arena, uint32_t, cells);
     size_t count = 0;
-    for (uint32_t i = 0; i < cells; i++) {
-        offsets[count] = i;
-        count += !missing[i];
+    for (uint32_t first = 0; first < cells; first += WORD_CELLS) {
+        uint64_t bits = cells - first < WORD_CELLS ? (1ULL << (cells - first)) - 1 : UINT64_MAX;
+        for (size_t i = 0; i < layer_count; i++)
+            bits &= layers[i].present ? layers[i].present[first / WORD_CELLS] : UINT64_MAX;
+        if (bits == UINT64_MAX) {
+            for (uint32_t i = 0; i < WORD_CELLS; i++)
+                offsets[count++] = first + i;
+            continue;
+        }
+        for (; bits; bits &= bits - 1)
+            offsets[count++] = first + (uint32_t)__builtin_ctzll(bits);
     }
     return (Rows){offsets, count};
+}
+
+/* A few rows at a time, which stay in the processor's cache until each column has been filled. */
+VECTORIZED static void fill_rows(const CellPredictors *predictors, const PackedTile *layers, Rows offsets,
+                                 Matrix out)
+{
+    enum { ROWS_AT_ONCE = 128 };
+    for (size_t first = 0; first < out.rows; first += ROWS_AT_ONCE)
+        for (size_t column = 0; column < out.columns; column++) {
+            const CellPredictor predictor = predictors->items[column];
+            const PackedTile layer = layers[predictor.layer];
+            const bool in_step = layer.count == out.rows;
+            for (size_t row = first; row < first + ROWS_AT_ONCE && row < out.rows; row++) {
+                const double value = packed_value(&layer, in_step ? row : packed_rank(&layer, offsets.items[row]));
+                matrix_row(&out, row)[column] = cell_predictor_value(&predictor, value);
+            }
+        }
 }
 
 bool cells_complete(Arena *arena, const Grid *grid, const CellPredictors *predictors, Tile tile,
                     CompleteCells *out, Error *err)
 {
     Arena *scratch = arena_create();
-    const double *const *layers = read_layers(scratch, grid, predictors, tile, err);
+    const PackedTile *layers = read_layers(scratch, grid, predictors, tile, err);
     if (layers) {
         out->offsets = complete_offsets(arena, layers, grid->layers.count, tile.cells);
         out->values = matrix_unset(arena, out->offsets.count, predictors->names.count);
-        for (size_t i = 0; i < out->offsets.count; i++)
-            fill_row(predictors, layers, out->offsets.items[i], matrix_row(&out->values, i));
+        fill_rows(predictors, layers, out->offsets, out->values);
     }
     arena_destroy(scratch);
     return layers != NULL;
 }
 
 typedef struct {
-    size_t row;    /* of the output */
-    size_t offset; /* in its tile */
+    uint32_t row;    /* of the output */
+    uint32_t offset; /* in its tile */
 } Pick;
 
 typedef struct {
@@ -137,21 +144,23 @@ typedef struct {
 } Picking;
 
 /* One layer at a time, which stays in the processor's cache. */
-static bool pick_from_tile(void *context, size_t index, Arena *scratch, Error *err)
+VECTORIZED static bool pick_from_tile(void *context, size_t index, Arena *scratch, Error *err)
 {
     const Picking *job = context;
     const Pick *first = job->picks + job->starts[index], *end = job->picks + job->starts[index + 1];
     if (first == end)
         return true;
     const Tile tile = raster_tile(&job->grid->raster, index);
-    double *values = NEW_UNSET(scratch, double, tile.cells);
+    PackedTile layer;
     for (size_t i = 0; i < job->predictors->names.count; i++) {
         const CellPredictor *predictor = &job->predictors->items[i];
-        if ((i == 0 || predictor->layer != predictor[-1].layer) &&
-            !grid_read(job->grid, predictor->layer, tile, values, err))
-            return false;
+        if (i == 0 || predictor->layer != predictor[-1].layer) {
+            arena_clear(scratch);
+            if (!grid_read_packed(scratch, job->grid, predictor->layer, tile, &layer, err))
+                return false;
+        }
         for (const Pick *pick = first; pick < end; pick++)
-            matrix_row(job->out, pick->row)[i] = cell_predictor_value(predictor, values[pick->offset]);
+            matrix_row(job->out, pick->row)[i] = cell_predictor_value(predictor, packed_cell(&layer, pick->offset));
     }
     return true;
 }
@@ -173,18 +182,9 @@ bool cells_at(Arena *arena, const Grid *grid, const CellPredictors *predictors, 
     Pick *picks = NEW_UNSET(scratch, Pick, count);
     for (size_t row = 0; row < count; row++)
         if (cells[row] != NOT_FOUND)
-            picks[starts[cells[row] / tile_cells + 1]++] = (Pick){row, cells[row] % tile_cells};
+            picks[starts[cells[row] / tile_cells + 1]++] = (Pick){(uint32_t)row, (uint32_t)(cells[row] % tile_cells)};
     const bool ok =
         parallel_for(tiles, pick_from_tile, &(Picking){grid, predictors, picks, starts, out}, err);
     arena_destroy(scratch);
     return ok;
-}
-
-bool cells_write(const Grid *grid, size_t layer, Tile tile, Rows offsets, const double *values, size_t stride,
-                 Arena *scratch, Error *err)
-{
-    double *spread = numbers_missing(scratch, tile.cells);
-    for (size_t i = 0; i < offsets.count; i++)
-        spread[offsets.items[i]] = values[i * stride];
-    return grid_write(grid, layer, tile, spread, err);
 }

@@ -44,4 +44,4 @@ bool cells_at(Arena *arena, const Grid *grid, const CellPredictors *predictors, 
               size_t count, Matrix *out, Error *err);
 /* Writes one number for each of the offsets, which lie `stride` apart, and no data elsewhere in the tile. */
 bool cells_write(const Grid *grid, size_t layer, Tile tile, Rows offsets, const double *values, size_t stride,
-                 Arena *scratch, Error *err);
+                 Error *err);

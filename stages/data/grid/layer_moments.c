@@ -117,7 +117,7 @@ static bool map_tile(void *context, size_t index, Arena *scratch, Error *err)
         return true;
     const Matrix mapped = job->map(scratch, job->context, &cells.values);
     for (size_t i = 0; i < mapped.columns; i++)
-        if (!cells_write(job->out, i, tile, cells.offsets, mapped.values + i, mapped.columns, scratch, err))
+        if (!cells_write(job->out, i, tile, cells.offsets, mapped.values + i, mapped.columns, err))
             return false;
     return true;
 }

@@ -1,19 +1,13 @@
 /* A tile's stored form: a bit for each cell that has a value, and then those values, in single precision if
  * that loses nothing. */
-#include "stages/data/grid/grid.h"
+#include "stages/data/grid/packed_tile.h"
 
 #include "engine/base/pool.h"
+#include "stages/data/grid/cells.h"
 
 #include <string.h>
 
-enum { WORD = 64 };
-
-static size_t words_for(size_t cells)
-{
-    return (cells + WORD - 1) / WORD;
-}
-
-VECTORIZED static uint64_t finite_bits(const double *values, size_t count)
+ALWAYS_INLINE uint64_t finite_bits(const double *values, size_t count)
 {
     uint64_t bits = 0;
     for (size_t i = 0; i < count; i++)
@@ -22,15 +16,15 @@ VECTORIZED static uint64_t finite_bits(const double *values, size_t count)
 }
 
 /* Returns how many there are. */
-static size_t pack(const double *values, size_t cells, uint64_t *present, double *packed)
+VECTORIZED static size_t pack(const double *values, size_t cells, uint64_t *present, double *packed)
 {
     size_t count = 0;
-    for (size_t first = 0; first < cells; first += WORD) {
-        uint64_t bits = finite_bits(values + first, cells - first < WORD ? cells - first : WORD);
-        present[first / WORD] = bits;
+    for (size_t first = 0; first < cells; first += WORD_CELLS) {
+        uint64_t bits = finite_bits(values + first, cells - first < WORD_CELLS ? cells - first : WORD_CELLS);
+        present[first / WORD_CELLS] = bits;
         if (bits == UINT64_MAX) {
-            memcpy(packed + count, values + first, WORD * sizeof *packed);
-            count += WORD;
+            memcpy(packed + count, values + first, WORD_CELLS * sizeof *packed);
+            count += WORD_CELLS;
             continue;
         }
         for (; bits; bits &= bits - 1)
@@ -62,37 +56,73 @@ VECTORIZED static CellSummary summarise(const double *values, size_t count)
     return summary;
 }
 
-/* Returns whether nothing was lost. */
+/* Returns whether nothing was lost, and stops soon after anything is. */
 VECTORIZED static bool narrow(const double *values, size_t count, float *singles)
 {
+    enum { STRIDE = 1024 };
     size_t changed = 0;
-    for (size_t i = 0; i < count; i++) {
-        singles[i] = (float)values[i];
-        changed += (double)singles[i] != values[i];
-    }
+    for (size_t first = 0; first < count && changed == 0; first += STRIDE)
+        for (size_t i = first, end = count - first < STRIDE ? count : first + STRIDE; i < end; i++) {
+            singles[i] = (float)values[i];
+            changed += (double)singles[i] != values[i];
+        }
     return changed == 0;
+}
+
+/* A tile on its way to the cache. The values follow the bits. */
+typedef struct {
+    uint64_t *present;
+    double *values;
+    size_t count;
+} Packing;
+
+static Packing packing_new(Arena *arena, Tile tile, size_t most)
+{
+    uint64_t *present = NEW_UNSET(arena, uint64_t, words_for(tile.cells) + most);
+    return (Packing){present, (double *)(present + words_for(tile.cells)), 0};
+}
+
+static bool store_packed(Arena *scratch, const Grid *grid, size_t layer, Tile tile, Packing packed, Error *err)
+{
+    StoredTile *stored = &grid->layers.items[layer].tiles[tile.index];
+    *stored = (StoredTile){0};
+    if (packed.count == 0)
+        return true;
+    stored->summary = summarise(packed.values, packed.count);
+    const size_t head = words_for(tile.cells) * sizeof(uint64_t);
+    char *narrowed = NEW_UNSET(scratch, char, head + packed.count * sizeof(float));
+    memcpy(narrowed, packed.present, head);
+    stored->needs_doubles = !narrow(packed.values, packed.count, (void *)(narrowed + head));
+    const Bytes bytes = stored->needs_doubles ? (Bytes){packed.present, head + packed.count * sizeof(double)}
+                                              : (Bytes){narrowed, head + packed.count * sizeof(float)};
+    return store_put(grid->store, bytes, &stored->object, err);
 }
 
 bool grid_write(const Grid *grid, size_t layer, Tile tile, const double *values, Error *err)
 {
     Arena *scratch = arena_create();
-    const size_t words = words_for(tile.cells);
-    char *bytes = arena_unset(scratch, words + tile.cells, sizeof(double));
-    double *packed = (void *)(bytes + words * sizeof(uint64_t));
-    const size_t count = pack(values, tile.cells, (void *)bytes, packed);
-    StoredTile *stored = &grid->layers.items[layer].tiles[tile.index];
-    *stored = (StoredTile){0};
-    bool ok = true;
-    if (count > 0) {
-        stored->summary = summarise(packed, count);
-        float *singles = NEW_UNSET(scratch, float, count);
-        stored->needs_doubles = !narrow(packed, count, singles);
-        const size_t width = stored->needs_doubles ? sizeof(double) : sizeof(float);
-        if (!stored->needs_doubles)
-            memcpy(packed, singles, count * width);
-        ok = store_put(grid->store, (Bytes){bytes, words * sizeof(uint64_t) + count * width}, &stored->object,
-                       err);
+    Packing packed = packing_new(scratch, tile, tile.cells);
+    packed.count = pack(values, tile.cells, packed.present, packed.values);
+    const bool ok = store_packed(scratch, grid, layer, tile, packed, err);
+    arena_destroy(scratch);
+    return ok;
+}
+
+bool cells_write(const Grid *grid, size_t layer, Tile tile, Rows offsets, const double *values, size_t stride,
+                 Error *err)
+{
+    Arena *scratch = arena_create();
+    Packing packed = packing_new(scratch, tile, offsets.count);
+    for (size_t word = 0, i = 0; word < words_for(tile.cells); word++) {
+        uint64_t bits = 0;
+        for (; i < offsets.count && offsets.items[i] / WORD_CELLS == word; i++)
+            if (isfinite(values[i * stride])) {
+                bits |= 1ULL << offsets.items[i] % WORD_CELLS;
+                packed.values[packed.count++] = values[i * stride];
+            }
+        packed.present[word] = bits;
     }
+    const bool ok = store_packed(scratch, grid, layer, tile, packed, err);
     arena_destroy(scratch);
     return ok;
 }
@@ -116,56 +146,86 @@ bool grid_write_layer(const Grid *grid, size_t layer, const double *values, Erro
     return parallel_for(raster_tile_count(&grid->raster), write_tile, &(Writing){grid, layer, values}, err);
 }
 
-ALWAYS_INLINE double packed_value(const char *packed, size_t width, size_t at)
+VECTORIZED static void count_before(const uint64_t *present, size_t words, uint32_t *before)
 {
-    float single;
-    double full;
-    memcpy(width == sizeof single ? (void *)&single : &full, packed + at * width, width);
-    return width == sizeof single ? (double)single : full;
-}
-
-ALWAYS_INLINE void unpack_width(const char *bytes, size_t width, size_t cells, double *values)
-{
-    const char *packed = bytes + words_for(cells) * sizeof(uint64_t);
-    for (size_t first = 0, at = 0; first < cells; first += WORD) {
-        uint64_t bits;
-        memcpy(&bits, bytes + first / WORD * sizeof bits, sizeof bits);
-        if (bits == UINT64_MAX) {
-            for (size_t i = 0; i < WORD; i++)
-                values[first + i] = packed_value(packed, width, at + i);
-            at += WORD;
-            continue;
-        }
-        for (size_t i = first; i < first + WORD && i < cells; i++)
-            values[i] = NAN;
-        for (; bits; bits &= bits - 1)
-            values[first + (size_t)__builtin_ctzll(bits)] = packed_value(packed, width, at++);
+    for (uint32_t word = 0, count = 0; word < words; word++) {
+        before[word] = count;
+        count += (uint32_t)__builtin_popcountll(present[word]);
     }
 }
 
-VECTORIZED static void unpack(Bytes bytes, size_t count, size_t cells, double *values)
+bool grid_read_packed(Arena *arena, const Grid *grid, size_t layer, Tile tile, PackedTile *out, Error *err)
 {
-    if (bytes.size == words_for(cells) * sizeof(uint64_t) + count * sizeof(float))
-        unpack_width(bytes.data, sizeof(float), cells, values);
-    else
-        unpack_width(bytes.data, sizeof(double), cells, values);
+    const StoredTile *stored = &grid->layers.items[layer].tiles[tile.index];
+    const size_t words = words_for(tile.cells);
+    Bytes bytes = {0};
+    if (stored->summary.cells == 0)
+        bytes.data = NEW(arena, uint64_t, words);
+    else if (!store_get(grid->store, arena, stored->object, &bytes, err))
+        return false;
+    const uint64_t *present = bytes.data;
+    uint32_t *before = NEW_UNSET(arena, uint32_t, words);
+    count_before(present, words, before);
+    *out = (PackedTile){present, before, stored->summary.cells, present + words, !stored->needs_doubles};
+    return true;
+}
+
+VECTORIZED static void unpack(PackedTile tile, size_t cells, double *restrict values)
+{
+    for (size_t first = 0, at = 0; first < cells; first += WORD_CELLS) {
+        uint64_t bits = tile.present[first / WORD_CELLS];
+        if (bits == UINT64_MAX) {
+            for (size_t i = 0; i < WORD_CELLS; i++)
+                values[first + i] = packed_value(&tile, at + i);
+            at += WORD_CELLS;
+            continue;
+        }
+        for (size_t i = 0, count = cells - first < WORD_CELLS ? cells - first : WORD_CELLS; i < count; i++)
+            values[first + i] = NAN;
+        for (; bits; bits &= bits - 1)
+            values[first + (size_t)__builtin_ctzll(bits)] = packed_value(&tile, at++);
+    }
 }
 
 bool grid_read(const Grid *grid, size_t layer, Tile tile, double *values, Error *err)
 {
-    const StoredTile *stored = &grid->layers.items[layer].tiles[tile.index];
-    if (stored->summary.cells == 0) {
-        for (size_t i = 0; i < tile.cells; i++)
-            values[i] = NAN;
-        return true;
-    }
     Arena *scratch = arena_create();
-    Bytes bytes;
-    const bool ok = store_get(grid->store, scratch, stored->object, &bytes, err);
+    PackedTile packed;
+    const bool ok = grid_read_packed(scratch, grid, layer, tile, &packed, err);
     if (ok)
-        unpack(bytes, stored->summary.cells, tile.cells, values);
+        unpack(packed, tile.cells, values);
     arena_destroy(scratch);
     return ok;
+}
+
+/* The first cell from `offset` on that has a value, or that has none; `end` if there is no such cell before. */
+ALWAYS_INLINE size_t next_cell(const PackedTile *tile, bool with_value, size_t offset, size_t end)
+{
+    for (; offset < end; offset += WORD_CELLS - offset % WORD_CELLS) {
+        const uint64_t bits = (tile->present[offset / WORD_CELLS] ^ (with_value ? 0 : UINT64_MAX)) >> offset % WORD_CELLS;
+        if (bits) {
+            offset += (size_t)__builtin_ctzll(bits);
+            break;
+        }
+    }
+    return offset < end ? offset : end;
+}
+
+/* Cells with values mostly lie in long runs. */
+VECTORIZED void packed_add(const PackedTile *tile, size_t first, size_t count, double weight, double cover,
+                           double *restrict sums, double *restrict covers)
+{
+    const PackedTile own = *tile;
+    const size_t end = first + count;
+    size_t start = next_cell(&own, true, first, end);
+    for (size_t at = start < end ? packed_rank(&own, start) : 0; start < end;) {
+        const size_t stop = next_cell(&own, false, start, end);
+        for (size_t i = start - first; i < stop - first; i++, at++) {
+            sums[i] += weight * packed_value(&own, at);
+            covers[i] += cover;
+        }
+        start = next_cell(&own, true, stop, end);
+    }
 }
 
 double *grid_read_rows(Arena *arena, const Grid *grid, size_t layer, size_t first_row, size_t rows,

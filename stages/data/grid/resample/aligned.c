@@ -1,6 +1,7 @@
 /* Within one coordinate system a cell's weight is that of its row times that of its column. So the old rows
  * are first added up for each new row, and then the columns. */
 #include "engine/base/pool.h"
+#include "stages/data/grid/packed_tile.h"
 #include "stages/data/grid/resample/parts.h"
 
 #include <string.h>
@@ -27,34 +28,28 @@ typedef struct {
     size_t width;       /* of a new row */
     size_t first, span; /* the old columns that are used */
     /* Two neighbouring tiles, since a new row may lie across their border. */
-    Tile held[2];
-    double *values[2];
+    struct {
+        Arena *arena;
+        Tile tile;
+        PackedTile cells;
+    } held[2];
     double *sums, *covers; /* for each old column */
     Votes *votes;          /* for each new one */
 } Band;
 
-static const double *old_row(Band *band, size_t row, Error *err)
+/* The tile that holds an old row, and the offset in it of the row's first cell. */
+static const PackedTile *old_row(Band *band, size_t row, size_t *offset, Error *err)
 {
     const Tile tile = raster_tile_of_row(&band->from->raster, row);
-    const size_t slot = tile.index % 2;
-    if (!band->values[slot])
-        band->values[slot] = NEW_UNSET(band->arena, double, raster_tile(&band->from->raster, 0).cells);
-    if (band->held[slot].cells == 0 || band->held[slot].index != tile.index) {
-        if (!grid_read(band->from, band->layer, tile, band->values[slot], err))
+    __typeof__(*band->held) *held = &band->held[tile.index % 2];
+    if (held->tile.cells == 0 || held->tile.index != tile.index) {
+        arena_clear(held->arena);
+        if (!grid_read_packed(held->arena, band->from, band->layer, tile, &held->cells, err))
             return NULL;
-        band->held[slot] = tile;
+        held->tile = tile;
     }
-    return band->values[slot] + (row - tile.first_row) * band->from->raster.columns;
-}
-
-VECTORIZED static void add_row(const double *restrict values, size_t count, double weight, double cover,
-                               double *restrict sums, double *restrict covers)
-{
-    for (size_t i = 0; i < count; i++) {
-        const bool missing = isnan(values[i]);
-        sums[i] += missing ? 0 : weight * values[i];
-        covers[i] += missing ? 0 : cover;
-    }
+    *offset = (row - tile.first_row) * band->from->raster.columns;
+    return &held->cells;
 }
 
 static bool blend_row(Band *band, size_t row, double *out, Error *err)
@@ -65,10 +60,11 @@ static bool blend_row(Band *band, size_t row, double *out, Error *err)
     memset(covers + band->first, 0, band->span * sizeof *covers);
     for (size_t i = band->rows.starts[row]; i < band->rows.starts[row + 1]; i++) {
         const Share share = band->rows.items[i];
-        const double *values = old_row(band, share.source, err);
-        if (!values)
+        size_t offset;
+        const PackedTile *cells = old_row(band, share.source, &offset, err);
+        if (!cells)
             return false;
-        add_row(values + band->first, band->span, amounts ? share.of_source : share.of_target,
+        packed_add(cells, offset + band->first, band->span, amounts ? share.of_source : share.of_target,
                 share.of_target, sums + band->first, covers + band->first);
     }
     const Shares columns = band->columns;
@@ -84,16 +80,17 @@ static bool blend_row(Band *band, size_t row, double *out, Error *err)
     return true;
 }
 
-static bool vote_on_row(Band *band, size_t row, double *out, Error *err)
+VECTORIZED static bool vote_on_row(Band *band, size_t row, double *out, Error *err)
 {
     const Shares columns = band->columns;
     for (size_t i = band->rows.starts[row]; i < band->rows.starts[row + 1]; i++) {
-        const double *values = old_row(band, band->rows.items[i].source, err);
-        if (!values)
+        size_t offset;
+        const PackedTile *cells = old_row(band, band->rows.items[i].source, &offset, err);
+        if (!cells)
             return false;
         for (size_t column = 0; column < band->width; column++)
             for (size_t j = columns.starts[column]; j < columns.starts[column + 1]; j++)
-                votes_add(band->arena, &band->votes[column], values[columns.items[j].source],
+                votes_add(band->arena, &band->votes[column], packed_cell(cells, offset + columns.items[j].source),
                           band->rows.items[i].of_target * columns.items[j].of_target);
     }
     for (size_t column = 0; column < band->width; column++)
@@ -127,15 +124,18 @@ static bool resample_band(void *context, size_t index, Arena *scratch, Error *er
                  .rows = resampler->rows[method_sharing(rule.method)],
                  .columns = resampler->columns[method_sharing(rule.method)],
                  .width = resampler->to.columns,
+                 .held = {{.arena = arena_create()}, {.arena = arena_create()}},
                  .sums = NEW_UNSET(scratch, double, resampler->from.columns),
                  .covers = NEW_UNSET(scratch, double, resampler->from.columns),
                  .votes = NEW(scratch, Votes, voting ? resampler->to.columns : 0)};
     find_span(&band);
-    for (size_t row = first; row < first + job->band_rows && row < job->tile.rows; row++)
-        if (!(voting ? vote_on_row : blend_row)(&band, job->tile.first_row + row,
-                                                matrix_row(job->out, layer) + row * band.width, err))
-            return false;
-    return true;
+    bool ok = true;
+    for (size_t row = first; ok && row < first + job->band_rows && row < job->tile.rows; row++)
+        ok = (voting ? vote_on_row : blend_row)(&band, job->tile.first_row + row,
+                                                matrix_row(job->out, layer) + row * band.width, err);
+    arena_destroy(band.held[0].arena);
+    arena_destroy(band.held[1].arena);
+    return ok;
 }
 
 bool resample_aligned(const Resampler *resampler, const Grid *from, const Resampling *rules, Tile tile,
