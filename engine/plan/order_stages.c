@@ -32,6 +32,7 @@ static void settle_axes(const Ordering *job, Stage *stage)
 {
     AxisSet single = 0, gathered = 0;
     bool sound = stage->setup_count > 0, can_gather = false;
+    const char *fault = NULL;
     for (size_t i = 0; i < stage->setup_count; i++) {
         const Setup *setup = stage->setups[i];
         for (size_t slot = 0; setup && slot < setup->input_count; slot++) {
@@ -39,6 +40,8 @@ static void settle_axes(const Ordering *job, Stage *stage)
             can_gather |= setup->inputs[slot].param->gathers;
             sound &= input && input->setup_count > 0;
             *(setup->inputs[slot].param->gathers ? &gathered : &single) |= input ? input->axes : 0;
+            if (!fault && input && __builtin_popcountll(input->axes & stage->over) < 2)
+                fault = setup->inputs[slot].param->one_axis_fault;
         }
     }
     stage->axes = (stage->mentioned | single | gathered) & ~stage->over;
@@ -54,6 +57,8 @@ static void settle_axes(const Ordering *job, Stage *stage)
                     : "this type of stage takes one task at a time, and its tables hold all tasks anyway");
     refuse_axes(job, stage, stage->over & ~(stage->mentioned | single | gathered),
                 "none of its inputs varies over it");
+    if (fault)
+        problem(job->problems, stage->key, "in '%s', %s", stage->name, fault);
 }
 
 static void place(Ordering *job, Stage *stage)

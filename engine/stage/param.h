@@ -58,6 +58,7 @@ struct Param {
     const Family *family;          /* variants */
     const ValueKind *const *kinds; /* inputs: KINDS(&dataset_kind). NULL takes any stage, for its tables. */
     bool gathers;                  /* inputs: may vary over the axes of the stage's `over` */
+    const char *one_axis_fault;    /* inputs that must gather two or more axes: what to say of fewer */
     /* Files: those beside it that are read with it. ".prj" replaces its extension; "+.aux.xml" follows that.
      */
     const char *const *sidecars;

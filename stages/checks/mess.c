@@ -203,20 +203,18 @@ static bool run_on_grid(const StageCall *call, Error *err)
     if (!parallel_for(job.tallies.rows, score_tile, &job, err))
         return false;
     if (grid_layer_summary(&job.to, 0).cells == 0)
-        return model_cells_fail_empty(arena, &cells, err);
-    for (size_t tile = 1; tile < job.tallies.rows; tile++)
-        vector_add(job.tallies.values, 1, matrix_row(&job.tallies, tile), job.tallies.columns);
-    judge(call, predictors, job.tallies.values, "the area");
+        return cells_fail_incomplete(arena, NAME_OF_DATA, cells.predictors.names, err);
+    judge(call, predictors, matrix_column_sums(arena, &job.tallies), "the area");
     stage_yield(call, &job.to);
     return map_add(
         call, &job.to,
         &(Map){.name = "mess",
                .title = "Similarity to the training samples",
-               .caption =
-                   "Below 0 (blue), some predictor is outside the range that the model was trained on.",
+               .caption = "Below 0 (red), some predictor is outside the range that the model was trained on.",
                .colour_label = "MESS",
                .layers = {WORDS("mess"), 1},
-               .diverging = true},
+               .diverging = true,
+               .reversed = true},
         err);
 }
 

@@ -46,14 +46,6 @@ typedef struct {
     size_t count;
 } Trials;
 
-static const double *column_totals(Arena *arena, const Matrix *x)
-{
-    double *totals = NEW(arena, double, x->columns);
-    for (size_t row = 0; row < x->rows; row++)
-        vector_add(totals, 1, matrix_row(x, row), x->columns);
-    return totals;
-}
-
 static void add_trial(Trials *trials, const char *name, const char *phrase, const bool *kept, size_t taxa)
 {
     trials->names[trials->count] = name;
@@ -98,7 +90,7 @@ static bool plan_trials(const Subject *subject, Trials *trials, Error *err)
     Arena *arena = subject->call->arena;
     const size_t taxa = subject->examples->x.columns;
     const double *totals =
-        column_totals(arena, subject->queries ? &subject->queries->x : &subject->examples->x);
+        matrix_column_sums(arena, subject->queries ? &subject->queries->x : &subject->examples->x);
     add_trial(trials, "all", "All taxa", NULL, taxa);
     if (!add_exclusion(subject, totals, trials, err))
         return false;

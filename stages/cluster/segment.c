@@ -88,7 +88,7 @@ static bool read_graph(Arena *arena, Job *job, Error *err)
     for (size_t cell = 0, count = 0; cell < raster_cells(raster); cell++)
         if (job->nodes[cell] != NO_NODE)
             job->nodes[cell] = (uint32_t)count++;
-    return values->rows > 0 || fail(err, "no cell of " NAME_OF_DATA " has a value in every layer");
+    return values->rows > 0 || cells_fail_incomplete(arena, NAME_OF_DATA, job->predictors.names, err);
 }
 
 static bool write_tile(void *context, size_t index, Arena *scratch, Error *err)

@@ -92,7 +92,7 @@ static void finish_ramp(Atlas *atlas, Shades *shades)
     }
     shades->low = fmax(shades->low, -1e150);
     shades->high = fmin(shades->high, 1e150);
-    shades_finish_ramp(shades, map->diverging ? RAMP_DIVERGING : RAMP_VIVID);
+    shades_finish_ramp(shades, !map->diverging ? RAMP_VIVID : map->reversed ? RAMP_REVERSED : RAMP_DIVERGING);
 }
 
 bool atlas_read_cells(Atlas *atlas, Error *err)

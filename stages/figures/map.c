@@ -6,7 +6,8 @@
 
 enum { LONGEST_SIDE = 1440 };
 
-#define MAP_FLAGS(m) &(m)->own_scales, &(m)->diverging, &(m)->patches, &(m)->pale_first, &(m)->outline_only
+#define MAP_FLAGS(m) \
+    &(m)->own_scales, &(m)->diverging, &(m)->reversed, &(m)->patches, &(m)->pale_first, &(m)->outline_only
 
 static const char *attachment_name(Arena *arena, const char *figure)
 {

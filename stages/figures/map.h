@@ -13,6 +13,7 @@ typedef struct {
     bool own_scales;   /* the layers are in different units */
     double low, high;  /* the ends of the ramp; if both are 0, those of the values */
     bool diverging;    /* as in Figure */
+    bool reversed;     /* a diverging ramp is red below zero */
     bool patches;      /* the values number regions, which only need telling from their neighbours */
     bool pale_first;   /* the first category is only the ground for the others, as "absent" is */
     bool outline_only; /* pale land and no legend, as a ground for points */

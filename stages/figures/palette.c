@@ -35,6 +35,7 @@ Colour ramp_colour(Ramp ramp, double position)
         [RAMP_VIVID] = {0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xe8dd25},
         [RAMP_WASH] = {0xf5f9fd, 0xc6dbef, 0x6baed6, 0x2171b5, 0x08306b},
         [RAMP_DIVERGING] = {0x2166ac, 0x7fb9d8, 0xe4e4e4, 0xf09c7b, 0xb2182b},
+        [RAMP_REVERSED] = {0xb2182b, 0xf09c7b, 0xe4e4e4, 0x7fb9d8, 0x2166ac},
     };
     const double along = fmin(fmax(position, 0), 1) * (STOPS - 1);
     const size_t stop = (size_t)fmin(along, STOPS - 2);

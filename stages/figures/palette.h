@@ -27,6 +27,7 @@ typedef enum {
     RAMP_VIVID,     /* dark to light, with no pale end: for points and lines */
     RAMP_WASH,      /* near white to dark: for tiles */
     RAMP_DIVERGING, /* blue through grey to red */
+    RAMP_REVERSED,  /* the same from red to blue */
 } Ramp;
 
 /* `position` runs from 0 to 1. */

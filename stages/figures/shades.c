@@ -43,7 +43,7 @@ void shades_finish_ramp(Shades *shades, Ramp ramp)
     shades->is_ramp = true;
     shades->ramp = ramp;
     range_widen(&shades->low, &shades->high);
-    if (ramp == RAMP_DIVERGING) {
+    if (ramp == RAMP_DIVERGING || ramp == RAMP_REVERSED) {
         shades->high = fmax(fabs(shades->low), fabs(shades->high));
         shades->low = -shades->high;
     }

@@ -1,5 +1,6 @@
 #include "engine/base/index.h"
 #include "engine/base/pool.h"
+#include "stages/data/grid/cells.h"
 #include "stages/grids/layers.h"
 
 typedef struct {
@@ -119,7 +120,7 @@ static bool yield_complete(const StageCall *call, const Grid *all, Error *err)
     if (!parallel_for(raster_tile_count(&all->raster), keep_complete, &(Job){all, &out}, err))
         return false;
     if (!grid_has_data(call, &out))
-        return fail(err, "no cell has data in every layer");
+        return cells_fail_incomplete(call->arena, ROLE("grids"), grid_layer_names(call->arena, all), err);
     note(call->notes, "Kept the %zu cells that have every layer; '%s' had the most, %zu.",
          grid_layer_summary(&out, 0).cells, all->layers.items[fullest].name,
          grid_layer_summary(all, fullest).cells);

@@ -86,7 +86,7 @@ static bool yield_scaled(const StageCall *call, const Scaling *scaling, Grid *ou
         return false;
     const size_t cells = grid_layer_summary(out, 0).cells;
     if (cells == 0)
-        return fail(err, "no cell of " NAME_OF_DATA " has data in every layer");
+        return cells_fail_incomplete(call->arena, NAME_OF_DATA, scaling->layers.names, err);
     for (size_t i = 0; i < scaling->grid->layers.count; i++) {
         const GridLayer *layer = &scaling->grid->layers.items[i];
         if (names_find(scaling->layers.names, layer->name) != NOT_FOUND) {

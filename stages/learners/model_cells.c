@@ -112,9 +112,3 @@ bool model_cells(Arena *arena, const OpenModel *open, const Grid *grid, Notes *n
             names_join(arena, out->unseen, 10));
     return true;
 }
-
-bool model_cells_fail_empty(Arena *arena, const ModelCells *cells, Error *err)
-{
-    return fail(err, "no cell of " NAME_OF_DATA " has all of %s; see its table 'layers'",
-                names_join(arena, cells->predictors.names, 12));
-}

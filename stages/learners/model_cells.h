@@ -13,5 +13,3 @@ typedef struct {
 /* Warns of unseen categories, and fails if a layer has no others. */
 bool model_cells(Arena *arena, const OpenModel *open, const Grid *grid, Notes *notes, ModelCells *out,
                  Error *err);
-/* The failure for a grid in which no cell has every predictor. */
-bool model_cells_fail_empty(Arena *arena, const ModelCells *cells, Error *err);

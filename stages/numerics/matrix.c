@@ -80,6 +80,14 @@ VECTORIZED static double sum_of(const double *values, size_t count)
     return sum;
 }
 
+double *matrix_column_sums(Arena *arena, const Matrix *matrix)
+{
+    double *sums = NEW(arena, double, matrix->columns);
+    for (size_t row = 0; row < matrix->rows; row++)
+        vector_add(sums, 1, matrix_row(matrix, row), matrix->columns);
+    return sums;
+}
+
 double matrix_row_sum(const Matrix *matrix, size_t row)
 {
     return sum_of(matrix_row(matrix, row), matrix->columns);

@@ -129,7 +129,7 @@ static bool run(const StageCall *call, Error *err)
     if (!(opt->split.given ? project_fold(call, &open, &job, err) : project(&job, &open.model->fitted)))
         return false;
     if (extrapolation_cells(job.extrapolation) == 0)
-        return model_cells_fail_empty(call->arena, &job.from, err);
+        return cells_fail_incomplete(call->arena, NAME_OF_DATA, job.from.predictors.names, err);
     extrapolation_report(call, job.extrapolation, job.from.predictors.names);
     stage_yield(call, &job.to);
     const bool presence = job.type == TARGET_PRESENCE;

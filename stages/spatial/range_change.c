@@ -78,9 +78,7 @@ static bool open_time(const StageCall *call, Input input, const char *name, Memb
 
 static void write_change(const StageCall *call, const Comparison *job)
 {
-    double km2[FATE_COUNT] = {0};
-    for (size_t tile = 0; tile < job->areas.rows; tile++)
-        vector_add(km2, 1, matrix_row(&job->areas, tile), FATE_COUNT);
+    const double *km2 = matrix_column_sums(call->arena, &job->areas);
     const double before = km2[FATE_KEPT] + km2[FATE_LOST], after = km2[FATE_KEPT] + km2[FATE_GAINED];
     const double percent = before > 0 ? 100 / before : (double)NAN;
     const struct {

@@ -128,14 +128,12 @@ static bool summarise_tile(void *context, size_t index, Arena *scratch, Error *e
     return ok;
 }
 
-static RegionSummary summary_of(Arena *arena, const Summarising *job, size_t region)
+static RegionSummary summary_of(Arena *arena, const Summarising *job, const double *sums, size_t region)
 {
     const size_t count = job->grid->layers.count, first = region * count;
     RegionLayer *layers = NEW(arena, RegionLayer, count);
     for (size_t layer = 0; layer < count; layer++) {
-        for (size_t tile = 0; tile < job->sums.rows; tile++)
-            layers[layer].mean += matrix_row(&job->sums, tile)[first + layer];
-        layers[layer].mean /= matrix_row_sum(&job->histograms, first + layer);
+        layers[layer].mean = sums[first + layer] / matrix_row_sum(&job->histograms, first + layer);
         layers[layer].box = box_of_histogram(matrix_row(&job->histograms, first + layer), BINS,
                                              job->spans[layer].least, job->spans[layer].greatest);
     }
@@ -158,10 +156,11 @@ bool regions_summarise(const StageCall *call, const RegionOptions *options, cons
     job.histograms = matrix_zeroed(arena, slots, BINS);
     if (!parallel_for(job.sums.rows, summarise_tile, &job, err))
         return false;
+    const double *sums = matrix_column_sums(arena, &job.sums);
     *out = (RegionSummaries){0};
     NameVector empty = {0};
     for (size_t region = 0; region < job.regions.count; region++) {
-        const RegionSummary summary = summary_of(arena, &job, region);
+        const RegionSummary summary = summary_of(arena, &job, sums, region);
         if (summary.cells > 0)
             PUSH(arena, out, summary);
         else

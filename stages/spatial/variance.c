@@ -13,6 +13,8 @@ typedef struct {
 
 static const Param params[] = {
     {PARAM_INPUT(Options, grids), .required = true, .gathers = true, .kinds = KINDS(&grid_kind),
+     .one_axis_fault =
+         "a partition needs two or more axes in 'over'; for the spread over one, use 'ensemble'",
      .help = "The maps, over two or more axes."},
     PARAM_MEMBER_LAYER(Options),
     PARAMS_REGIONS(Options),
@@ -38,9 +40,6 @@ static bool check(const void *options, Error *err)
 static bool read_design(const StageCall *call, Members members, Design *out, Error *err)
 {
     const Options *opt = call->options;
-    if (members.axes.count < 2)
-        return fail(err,
-                    "a partition needs two or more axes in 'over'; for the spread over one, use 'ensemble'");
     if (names_find(members.axes, "interaction") != NOT_FOUND)
         return fail(err,
                     "an axis called 'interaction' cannot be told from the interaction of axes; rename it");

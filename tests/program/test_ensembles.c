@@ -136,7 +136,6 @@ TEST(slips_in_a_gather_are_named)
         {"uses: ensemble, over: [draw], members: [{climate: x}]", "not a gathered axis"},
         {"uses: ensemble, over: [draw], method: vote", "needs a 'threshold'"},
         {"uses: ensemble", "name the axes"},
-        {"uses: variance, over: [draw]", "two or more axes"},
         {"uses: variance, over: [draw, climate], layer: w", "has no layer 'w'"},
         {"uses: variance, over: [draw, climate]}\nsweep_exclude: [{draw: 2, climate: x}]\nparams: {",
          "has 3 of 4"},
@@ -145,6 +144,10 @@ TEST(slips_in_a_gather_are_named)
         const Project project = four_maps(arena, text_format(arena, "  s: {grids: maps, %s}\n", cases[i][0]));
         assert_contains(project_run_failing(&project, 1), cases[i][1]);
     }
+    const Project project = four_maps(arena, "  s: {uses: variance, grids: maps, over: [draw]}\n");
+    const Outcome checked = VARVE(&project, "check", "recipe.yaml");
+    assert_status(checked, 2);
+    assert_contains(checked.err, "two or more axes");
 }
 
 TEST(range_change_weighs_cells_by_their_area)

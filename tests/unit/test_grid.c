@@ -160,7 +160,7 @@ TEST(cells_become_rows_of_predictors)
         const Tile tile = raster_tile(&grid.raster, index);
         CompleteCells cells;
         assert_ok(cells_complete(arena, &grid, &predictors, tile, &cells, &err) &&
-                      cells_write(&grid, 2, tile, cells.offsets, cells.values.values + 1, 3, arena, &err),
+                      cells_write(&grid, 2, tile, cells.offsets, cells.values.values + 1, 3, &err),
                   err);
     }
     size_t picked[200] = {NOT_FOUND};

@@ -80,7 +80,8 @@ static PackedTile *read_layers(Arena *arena, const Grid *grid, const CellPredict
     return layers;
 }
 
-VECTORIZED static Rows complete_offsets(Arena *arena, const PackedTile *layers, size_t layer_count, size_t cells)
+VECTORIZED static Rows complete_offsets(Arena *arena, const PackedTile *layers, size_t layer_count,
+                                        size_t cells)
 {
     uint32_t *offsets = NEW_UNSET(arena, uint32_t, cells);
     size_t count = 0;
@@ -110,7 +111,8 @@ VECTORIZED static void fill_rows(const CellPredictors *predictors, const PackedT
             const PackedTile layer = layers[predictor.layer];
             const bool in_step = layer.count == out.rows;
             for (size_t row = first; row < first + ROWS_AT_ONCE && row < out.rows; row++) {
-                const double value = packed_value(&layer, in_step ? row : packed_rank(&layer, offsets.items[row]));
+                const double value =
+                    packed_value(&layer, in_step ? row : packed_rank(&layer, offsets.items[row]));
                 matrix_row(&out, row)[column] = cell_predictor_value(&predictor, value);
             }
         }
@@ -128,6 +130,12 @@ bool cells_complete(Arena *arena, const Grid *grid, const CellPredictors *predic
     }
     arena_destroy(scratch);
     return layers != NULL;
+}
+
+bool cells_fail_incomplete(Arena *arena, const char *grid_name, Names layers, Error *err)
+{
+    return fail(err, "no cell of %s has data in all of %s; the table 'layers' counts the cells of each",
+                grid_name, names_join(arena, layers, 12));
 }
 
 typedef struct {
@@ -160,7 +168,8 @@ VECTORIZED static bool pick_from_tile(void *context, size_t index, Arena *scratc
                 return false;
         }
         for (const Pick *pick = first; pick < end; pick++)
-            matrix_row(job->out, pick->row)[i] = cell_predictor_value(predictor, packed_cell(&layer, pick->offset));
+            matrix_row(job->out, pick->row)[i] =
+                cell_predictor_value(predictor, packed_cell(&layer, pick->offset));
     }
     return true;
 }
@@ -182,7 +191,8 @@ bool cells_at(Arena *arena, const Grid *grid, const CellPredictors *predictors, 
     Pick *picks = NEW_UNSET(scratch, Pick, count);
     for (size_t row = 0; row < count; row++)
         if (cells[row] != NOT_FOUND)
-            picks[starts[cells[row] / tile_cells + 1]++] = (Pick){(uint32_t)row, (uint32_t)(cells[row] % tile_cells)};
+            picks[starts[cells[row] / tile_cells + 1]++] =
+                (Pick){(uint32_t)row, (uint32_t)(cells[row] % tile_cells)};
     const bool ok =
         parallel_for(tiles, pick_from_tile, &(Picking){grid, predictors, picks, starts, out}, err);
     arena_destroy(scratch);

@@ -38,6 +38,8 @@ typedef struct {
 
 bool cells_complete(Arena *arena, const Grid *grid, const CellPredictors *predictors, Tile tile,
                     CompleteCells *out, Error *err);
+/* The failure for a grid in which no cell has all of these layers. */
+bool cells_fail_incomplete(Arena *arena, const char *grid_name, Names layers, Error *err);
 /* A row for each of any cells, in any order, with NAN where a layer has no data or the cell is NOT_FOUND.
  * Only the tiles that hold them are read, on all threads. */
 bool cells_at(Arena *arena, const Grid *grid, const CellPredictors *predictors, const size_t *cells,

@@ -39,7 +39,7 @@ ALWAYS_INLINE double packed_cell(const PackedTile *tile, size_t offset)
                : (double)NAN;
 }
 
-/* For each of `count` cells from `first` on that has a value, adds that times `weight` to its place in `sums`,
- * and `cover` to its place in `covers`. */
+/* For each of `count` cells from `first` on that has a value, adds that times `weight` to its place in
+ * `sums`, and `cover` to its place in `covers`. */
 void packed_add(const PackedTile *tile, size_t first, size_t count, double weight, double cover, double *sums,
                 double *covers);

@@ -82,7 +82,8 @@ static Packing packing_new(Arena *arena, Tile tile, size_t most)
     return (Packing){present, (double *)(present + words_for(tile.cells)), 0};
 }
 
-static bool store_packed(Arena *scratch, const Grid *grid, size_t layer, Tile tile, Packing packed, Error *err)
+static bool store_packed(Arena *scratch, const Grid *grid, size_t layer, Tile tile, Packing packed,
+                         Error *err)
 {
     StoredTile *stored = &grid->layers.items[layer].tiles[tile.index];
     *stored = (StoredTile){0};
@@ -198,11 +199,13 @@ bool grid_read(const Grid *grid, size_t layer, Tile tile, double *values, Error 
     return ok;
 }
 
-/* The first cell from `offset` on that has a value, or that has none; `end` if there is no such cell before. */
+/* The first cell from `offset` on that has a value, or that has none; `end` if there is no such cell before.
+ */
 ALWAYS_INLINE size_t next_cell(const PackedTile *tile, bool with_value, size_t offset, size_t end)
 {
     for (; offset < end; offset += WORD_CELLS - offset % WORD_CELLS) {
-        const uint64_t bits = (tile->present[offset / WORD_CELLS] ^ (with_value ? 0 : UINT64_MAX)) >> offset % WORD_CELLS;
+        const uint64_t bits =
+            (tile->present[offset / WORD_CELLS] ^ (with_value ? 0 : UINT64_MAX)) >> offset % WORD_CELLS;
         if (bits) {
             offset += (size_t)__builtin_ctzll(bits);
             break;

@@ -65,7 +65,7 @@ static bool blend_row(Band *band, size_t row, double *out, Error *err)
         if (!cells)
             return false;
         packed_add(cells, offset + band->first, band->span, amounts ? share.of_source : share.of_target,
-                share.of_target, sums + band->first, covers + band->first);
+                   share.of_target, sums + band->first, covers + band->first);
     }
     const Shares columns = band->columns;
     for (size_t column = 0; column < band->width; column++) {
@@ -90,7 +90,8 @@ VECTORIZED static bool vote_on_row(Band *band, size_t row, double *out, Error *e
             return false;
         for (size_t column = 0; column < band->width; column++)
             for (size_t j = columns.starts[column]; j < columns.starts[column + 1]; j++)
-                votes_add(band->arena, &band->votes[column], packed_cell(cells, offset + columns.items[j].source),
+                votes_add(band->arena, &band->votes[column],
+                          packed_cell(cells, offset + columns.items[j].source),
                           band->rows.items[i].of_target * columns.items[j].of_target);
     }
     for (size_t column = 0; column < band->width; column++)
