@@ -146,6 +146,8 @@ static const Node *find_choices(Arena *arena, const Survey *survey, Error *err)
         format_read(scratch, node_get(survey->settings, "file")->text, &options->format, NULL, &sheet, err) &&
         frame_find(scratch, &sheet, &options->format, NULL, &frame, err) &&
         layout_find(scratch, &frame, options, &layout, err);
+    if (ok)
+        frame_spell(scratch, &frame);
     const Node *choices =
         ok ? node_literal(arena, node_flow(scratch, guess_choices(scratch, &frame, layout, &survey->data)))
            : NULL;

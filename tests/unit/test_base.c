@@ -3,6 +3,7 @@
 #include "engine/base/file.h"
 #include "engine/base/index.h"
 #include "engine/base/number.h"
+#include "engine/base/number_short.h"
 #include "engine/base/pool.h"
 #include "engine/base/rng.h"
 
@@ -69,6 +70,24 @@ TEST(long_decimals_round_as_the_library_does)
         text[rng_below(&rng, length)] = '.';
         double parsed;
         assert_true(number_parse(text, &parsed) && parsed == strtod(text, NULL));
+    }
+}
+
+TEST(short_numbers_are_parsed_as_others_are)
+{
+    Rng rng = rng_seeded(5);
+    for (int trial = 0; trial < 200000; trial++) {
+        char around[40], *text = around + 16;
+        for (size_t i = 0; i < sizeof around; i++)
+            around[i] = "0123456789....--/:e+"[rng_below(&rng, rng_below(&rng, 6) ? 10 : 20)];
+        const size_t length = rng_below(&rng, 19);
+        text[length] = '\0';
+        double usual, quick;
+        const bool suits =
+            number_parse(text, &usual) && !strpbrk(text, "e+") && length - (*text == '-') <= 16;
+        assert_int_equal(number_parse_short(text, length, &quick), suits);
+        if (suits)
+            assert_memory_equal(&quick, &usual, sizeof usual);
     }
 }
 
@@ -233,6 +252,7 @@ int main(void)
         CASE(numbers_read_back_exactly_and_are_no_longer_than_needed),
         CASE(tiny_numbers_are_written_as_the_library_would),
         CASE(long_decimals_round_as_the_library_does),
+        CASE(short_numbers_are_parsed_as_others_are),
         CASE(only_plain_decimals_are_numbers),
         CASE(hashes_are_sha256),
         CASE(slips_get_the_nearest_name),

@@ -356,6 +356,30 @@ TEST(an_r_table_reads_as_its_csv_does)
         assert_near(from_r.values.values[i], from_csv.values.values[i], 1e-13);
 }
 
+static Hash stored_hash(const Dataset *data)
+{
+    Writer to = {0};
+    dataset_kind.save(data, &to);
+    return writer_hash(&to);
+}
+
+TEST(numbers_far_down_an_r_table_are_kept_in_every_layout)
+{
+    for (const char *const *name = WORDS("wide", "totalled", "long", "turned"); *name; name++) {
+        ReadOptions options = READ_DEFAULTS;
+        options.format.objects = (Names){name, 1};
+        const Result from_r = must_succeed(read_path(arena, "tests/inputs/r/tall.rds", &options)),
+                     from_csv = must_succeed(
+                         read_path(arena, text_format(arena, "tests/inputs/r/tall_%s.csv.xz", *name), NULL));
+        assert_true(from_r.data.values.rows * from_r.data.values.columns >= 600);
+        assert_true(hash_equal(stored_hash(&from_r.data), stored_hash(&from_csv.data)));
+        if (text_equal(*name, "wide"))
+            assert_contains(from_r.said, "Read -9999 under 'MAT' as missing, in sample '1500'");
+        if (text_equal(*name, "totalled"))
+            assert_contains(from_r.said, "equals the column sums");
+    }
+}
+
 static const Dataset *stored(Arena *arena, const Dataset *data)
 {
     Writer to = {0};
@@ -394,6 +418,7 @@ int main(void)
         CASE(threads_share_a_large_table),
         CASE(published_tables_need_no_settings),
         CASE(an_r_table_reads_as_its_csv_does),
+        CASE(numbers_far_down_an_r_table_are_kept_in_every_layout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

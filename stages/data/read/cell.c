@@ -4,17 +4,24 @@
 
 #include <ctype.h>
 
-#define DIGITS "0123456789"
+/* Cells are too short for strspn() to pay. */
+static size_t count_digits(const char *text)
+{
+    size_t count = 0;
+    while (text[count] >= '0' && text[count] <= '9')
+        count++;
+    return count;
+}
 
 /* 1,234 or 12,345,678.9, where `mark` is the comma. */
 static bool is_grouped(const char *cell, char mark)
 {
     cell += *cell == '-';
-    const size_t lead = strspn(cell, DIGITS);
+    const size_t lead = count_digits(cell);
     if (lead < 1 || lead > 3 || *cell == '0' || cell[lead] != mark)
         return false;
     for (cell += lead; *cell == mark; cell += 4)
-        if (strspn(cell + 1, DIGITS) != 3)
+        if (count_digits(cell + 1) != 3)
             return false;
     return true;
 }
@@ -22,8 +29,8 @@ static bool is_grouped(const char *cell, char mark)
 static bool is_decimal(const char *cell, char mark)
 {
     cell += *cell == '-';
-    const size_t lead = strspn(cell, DIGITS);
-    const size_t decimals = lead > 0 && cell[lead] == mark ? strspn(cell + lead + 1, DIGITS) : 0;
+    const size_t lead = count_digits(cell);
+    const size_t decimals = lead > 0 && cell[lead] == mark ? count_digits(cell + lead + 1) : 0;
     return decimals > 0 && strchr("%eE", cell[lead + 1 + decimals]);
 }
 
@@ -96,7 +103,7 @@ static bool is_missing_word(const Notation *notation, const char *cell)
 
 static bool is_mark(const char *cell)
 {
-    return cell[strspn(cell, DIGITS "+*<>()?.,' ")] == '\0' ||
+    return cell[strspn(cell, "0123456789+*<>()?.,' ")] == '\0' ||
            is_one_of(cell, WORDS("x", "-", "\u2013", "\u2022", "tr", "inf", "#DIV/0!", "#VALUE!", "#REF!",
                                  UNCALCULATED_FORMULA));
 }
@@ -111,16 +118,14 @@ CellKind cell_read(const Notation *notation, const char *cell, double *value)
     return is_missing_word(notation, cell) ? CELL_MISSING : is_mark(cell) ? CELL_MARK : CELL_WORD;
 }
 
-bool is_missing_code(const Notation *notation, double value)
+bool is_listed_code(const Notation *notation, double value)
 {
     for (size_t i = 0; i < notation->missing.count; i++) {
         double code;
         if (number_parse(notation->missing.items[i], &code) && code == value)
             return true;
     }
-    if (fabs(value) >= FILL_VALUES_FROM)
-        return true;
-    if (notation->missing.items || value > -99.9)
+    if (notation->missing.items)
         return false;
     static const double usual[] = {-99.9, -99.99,  -999,     -999.9, -999.99, -999.999,
                                    -9999, -9999.9, -9999.99, -32768, -99999,  -999999};
@@ -144,7 +149,7 @@ Column cells_to_texts(Arena *arena, const Notation *notation, const char *name, 
 /* Digits that a number would not give back. */
 static bool is_code(const char *cell)
 {
-    const size_t digits = strspn(cell, DIGITS);
+    const size_t digits = count_digits(cell);
     return cell[digits] == '\0' && (digits > 15 || (digits > 1 && *cell == '0'));
 }
 

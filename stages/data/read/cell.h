@@ -4,6 +4,8 @@
 #include "stages/data/read/options.h"
 #include "stages/data/read/sheet.h"
 
+#include <math.h>
+
 typedef enum {
     CELL_NUMBER,
     CELL_MISSING, /* blank, or a word such as NA */
@@ -25,8 +27,15 @@ CellKind cell_read(const Notation *notation, const char *cell, double *value);
 /* No measurement is this large; the fill values of rasters are. */
 #define FILL_VALUES_FROM 1e30
 
-/* Whether a number only marks a gap: a fill value, a declared code or, if there are none, one like -9999. */
-bool is_missing_code(const Notation *notation, double value);
+/* A declared code or, if there are none, one like -9999. */
+bool is_listed_code(const Notation *notation, double value);
+
+/* Whether a number only marks a gap: a fill value, or such a code. */
+static inline bool is_missing_code(const Notation *notation, double value)
+{
+    return fabs(value) >= FILL_VALUES_FROM ||
+           ((notation->missing.items || value <= -99.9) && is_listed_code(notation, value));
+}
 
 /* Cells as a column of its own in `arena`: numbers if all that are not missing are numbers, and none is
  * written like a code (007). */

@@ -209,7 +209,10 @@ static bool split_all(Arena *arena, Splitter *splitter, Sheet *sheet, Error *err
             return fail_within(err, "line %zu", number);
         if (number > INT32_MAX)
             return fail(err, "it has over %d lines, the limit", INT32_MAX);
-        sheet_add(arena, sheet, (Record){line, (uint32_t)count, (uint32_t)number});
+        const bool at_edge = line - splitter->dialect.start < RECORD_MARGIN ||
+                             splitter->dialect.end - extent.end < RECORD_MARGIN;
+        const char *cells = at_edge ? record_copy(arena, line, (size_t)(extent.end - line) + 1) : line;
+        sheet_add(arena, sheet, (Record){cells, (uint32_t)count, (uint32_t)number});
         number += extent.lines;
         line = extent.end + 1;
     }

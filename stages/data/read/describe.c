@@ -14,15 +14,6 @@ static Names cells_of(const Draft *draft, const Field *field)
     return (Names){field->cells, draft->rows};
 }
 
-static CellKind field_read(const Draft *draft, const Field *field, size_t row, double *value)
-{
-    if (!field->numbers)
-        return cell_read(&draft->frame->notation, field->cells[row], value);
-    const double number = field->numbers[draft->lines[row] - 1];
-    *value = isnan(number) ? (double)NAN : number + 0.0; /* as text would give: one NAN, and no -0 */
-    return isnan(number) ? CELL_MISSING : CELL_NUMBER;
-}
-
 typedef struct {
     size_t numbers, others;
     size_t dashes; /* among the others */
@@ -154,9 +145,8 @@ static bool find_roles(const Draft *draft, const Field *roles[ROLE_COUNT], Error
 static Column make_column(const Draft *draft, const Field *field, bool has_role)
 {
     const Notation *notation = &draft->frame->notation;
-    const bool all_numbers = has_role || field->numbers;
-    Column column = all_numbers
-                        ? (Column){.name = text_copy(draft->result, field->name)}
+    Column column = has_role || field->numbers
+                        ? (Column){.name = text_copy(draft->result, field->name), .numbers = field->numbers}
                         : cells_to_column(draft->result, notation, field->name, cells_of(draft, field));
     if (column.texts) {
         const Census census = take_census(draft, field);
@@ -170,19 +160,21 @@ static Column make_column(const Draft *draft, const Field *field, bool has_role)
                          field->cells[census.first_other]);
         return column;
     }
-    double *numbers = all_numbers ? NEW(draft->result, double, draft->rows) : (double *)column.numbers;
+    double *numbers =
+        column.numbers ? (double *)column.numbers : NEW_UNSET(draft->result, double, draft->rows);
+    for (size_t row = 0; !column.numbers && row < draft->rows; row++)
+        field_read(draft, field, row, &numbers[row]);
     size_t codes = 0, first = 0;
-    for (size_t row = 0; row < draft->rows; row++) {
-        if (all_numbers)
-            field_read(draft, field, row, &numbers[row]);
-        if (!isnan(numbers[row]) && is_missing_code(notation, numbers[row])) {
+    const char *code = NULL;
+    for (size_t row = 0; row < draft->rows; row++)
+        if (is_missing_code(notation, numbers[row])) {
             first = codes++ ? first : row;
+            code = code ? code : field_cell(draft->arena, field, row);
             numbers[row] = NAN;
         }
-    }
     if (codes > 0)
-        note(draft_column_notes(draft), "Read %s under '%s' as missing, in %s%s.", field->cells[first],
-             field->name, draft_sample(draft, first),
+        note(draft_column_notes(draft), "Read %s under '%s' as missing, in %s%s.", code, field->name,
+             draft_sample(draft, first),
              codes > 1 ? text_format(draft->arena, " and %zu more", codes - 1) : "");
     column.numbers = numbers;
     return column;
@@ -284,7 +276,7 @@ bool draft_describe(Draft *draft, Dataset *data, Error *err)
             continue;
         bool plays[ROLE_COUNT], has_role = false;
         for (size_t role = 0; role < ROLE_COUNT; role++) {
-            plays[role] = roles[role] && roles[role]->cells == field->cells;
+            plays[role] = roles[role] == field;
             has_role |= plays[role];
         }
         Column column = make_column(draft, field, has_role);

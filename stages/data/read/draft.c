@@ -27,6 +27,21 @@ Names draft_taxon_names(const Draft *draft)
     return (Names){names, draft->taxa.count};
 }
 
+const char *field_cell(Arena *arena, const Field *field, size_t row)
+{
+    if (field->cells)
+        return field->cells[row];
+    return isnan(field->numbers[row]) ? "NA" : number_text(arena, field->numbers[row]);
+}
+
+CellKind field_read(const Draft *draft, const Field *field, size_t row, double *value)
+{
+    if (field->cells)
+        return cell_read(&draft->frame->notation, field->cells[row], value);
+    *value = field->numbers[row];
+    return isnan(*value) ? CELL_MISSING : CELL_NUMBER;
+}
+
 Field *draft_field(const Draft *draft, Meaning meaning)
 {
     for (size_t i = 0; i < draft->fields.count; i++)
@@ -35,38 +50,39 @@ Field *draft_field(const Draft *draft, Meaning meaning)
     return NULL;
 }
 
-static Field taxon_as_field(const Draft *draft, size_t taxon)
+static void keep_as_fields(Draft *draft, const size_t *taxa, size_t count)
 {
-    const char **cells = NEW(draft->arena, const char *, draft->rows);
-    for (size_t row = 0; row < draft->rows; row++) {
-        const double value = matrix_row(&draft->values, row)[taxon];
-        char text[NUMBER_TEXT_SIZE] = "";
-        if (!isnan(value))
-            number_format(value, text);
-        if (draft->frame->notation.decimal_comma && strchr(text, '.'))
-            *strchr(text, '.') = ',';
-        cells[row] = text_copy(draft->arena, text);
+    enum { BLOCK_ROWS = 64 };
+    double *numbers = NEW_UNSET(draft->result, double, count * draft->rows);
+    for (size_t i = 0; i < count; i++) {
+        const Taxon *was = &draft->taxa.items[taxa[i]];
+        PUSH(draft->arena, &draft->fields,
+             (Field){was->name, was->meaning == MEANS_TOTAL ? MEANS_TOTAL : MEANS_UNKNOWN, NULL, was->place,
+                     numbers + i * draft->rows});
     }
-    const Taxon *was = &draft->taxa.items[taxon];
-    return (Field){was->name, was->meaning == MEANS_TOTAL ? MEANS_TOTAL : MEANS_UNKNOWN, cells, was->place,
-                   NULL};
+    for (size_t first = 0; first < draft->rows; first += BLOCK_ROWS)
+        for (size_t i = 0; i < count; i++)
+            for (size_t row = first; row < first + BLOCK_ROWS && row < draft->rows; row++)
+                numbers[i * draft->rows + row] = matrix_row(&draft->values, row)[taxa[i]];
 }
 
 const char *draft_remove_taxa(Draft *draft, const bool *flags, bool keep)
 {
     NameVector removed = {0};
     size_t *kept = NEW(draft->arena, size_t, draft->taxa.count), count = 0;
+    size_t *gone = NEW(draft->arena, size_t, draft->taxa.count);
     for (size_t i = 0; i < draft->taxa.count; i++) {
         if (!flags[i]) {
             kept[count++] = i;
             continue;
         }
+        gone[removed.count] = i;
         PUSH(draft->arena, &removed, text_format(draft->arena, "'%s'", draft->taxa.items[i].name));
-        if (keep)
-            PUSH(draft->arena, &draft->fields, taxon_as_field(draft, i));
     }
     if (removed.count == 0)
         return NULL;
+    if (keep)
+        keep_as_fields(draft, gone, removed.count);
     /* In place: the matrix may be most of the memory there is. */
     double *to = draft->values.values;
     for (size_t row = 0; row < draft->rows; row++)

@@ -8,9 +8,9 @@
 typedef struct {
     const char *name;
     Meaning meaning;
-    const char **cells;
-    uint32_t place;        /* its column or line in the file */
-    const double *numbers; /* by line - 1, if the file held the cells as numbers */
+    const char **cells; /* NULL if they are known to be numbers */
+    uint32_t place;     /* its column or line in the file */
+    double *numbers;    /* then those, in the draft's `result` */
 } Field;
 
 /* A taxon's cell that holds no number. */
@@ -85,6 +85,12 @@ bool occurrences_clean(const Draft *draft, Dataset *data, Error *err);
 
 /* For those. */
 
+/* Neither whole nor a half, as a broken grain is counted. */
+ALWAYS_INLINE bool is_fractional(double value)
+{
+    return 2 * value != (2 * value + 0x1p52) - 0x1p52;
+}
+
 static inline bool is_abundance(double value)
 {
     return value >= 0 && value < FILL_VALUES_FROM;
@@ -96,6 +102,8 @@ const char *draft_sample(const Draft *draft, size_t row);
 Notes *draft_column_notes(const Draft *draft);
 Names draft_taxon_names(const Draft *draft);
 bool draft_is_darwin_core(const Draft *draft);
+const char *field_cell(Arena *arena, const Field *field, size_t row);
+CellKind field_read(const Draft *draft, const Field *field, size_t row, double *value);
 /* NULL if there is none. */
 Field *draft_field(const Draft *draft, Meaning meaning);
 /* Takes the flagged taxa out of the matrix, keeping them as descriptive columns if `keep`. Returns their

@@ -1,5 +1,6 @@
 /* From the cells of a wide table to the matrix: where a large file's time goes. */
 #include "engine/base/number.h"
+#include "engine/base/number_short.h"
 #include "engine/base/pool.h"
 #include "stages/data/read/draft.h"
 
@@ -18,7 +19,6 @@ typedef struct {
     const Draft *draft;
     const Record *rows;
     const bool *is_taxon;
-    const char ***cells; /* of the other columns */
     size_t block_rows;
     Tally *tallies;
 } Filling;
@@ -48,13 +48,22 @@ static void read_any_cell(const Target *to, size_t taxon, const char *cell, size
 ALWAYS_INLINE void read_cell(const Target *to, size_t taxon, const char *cell, size_t length)
 {
     const unsigned first = (unsigned)(cell[0] - '0'), last = (unsigned)(cell[length > 1] - '0');
-    if (to->plain & (length <= 2) & (first - 1 < 9) & (last < 10))
+    double value;
+    if (to->plain & (length <= 2) & (first - 1 < 9) & (last < 10)) {
         to->values[taxon] = (int)(10 * first * ((unsigned)length - 1) + last);
-    else
+    } else if (length == 0 && to->plain) {
+        to->values[taxon] = NAN;
+        to->tally->irregular = true;
+    } else if (to->plain && number_parse_short(cell, length, &value)) {
+        to->values[taxon] = value;
+        to->tally->zeros |= (value == 0) & (*cell != '-');
+        to->tally->irregular |= value < 0;
+    } else {
         read_any_cell(to, taxon, cell, length);
+    }
 }
 
-enum { WINDOW = 64 };
+enum { WINDOW = RECORD_MARGIN };
 
 /* A bit for each byte of the window that is `wanted`. */
 ALWAYS_INLINE uint64_t find_bytes(const char *window, char wanted)
@@ -73,21 +82,22 @@ ALWAYS_INLINE uint64_t find_bytes(const char *window, char wanted)
 }
 
 /* Reads a run of taxa, and returns the cell after it. Zeros are skipped a window at a time, since the matrix
- * starts as zeros. A cell takes at least a byte, so a window lies within the run while that many are left. */
+ * starts as zeros. */
 VECTORIZED static const char *fill_run(const Target *to, const char *cell, size_t taxon, size_t end)
 {
     uint64_t any_zeros = 0;
     while (taxon < end) {
-        const uint64_t ends = end - taxon >= WINDOW ? find_bytes(cell, '\0') : 0;
+        uint64_t ends = find_bytes(cell, '\0');
         if (!ends) {
-            const bool zero = cell[0] == '0' && cell[1] == '\0';
-            const size_t length = zero ? 1 : strlen(cell);
-            if (!zero)
-                read_cell(to, taxon, cell, length);
-            any_zeros |= zero;
-            cell += length + 1;
-            taxon++;
+            read_any_cell(to, taxon++, cell, strlen(cell));
+            cell = cell_after(cell);
             continue;
+        }
+        if ((size_t)__builtin_popcountll(ends) > end - taxon) {
+            uint64_t beyond = ends;
+            for (size_t i = taxon; i < end; i++)
+                beyond &= beyond - 1;
+            ends ^= beyond;
         }
         const int last = 63 - __builtin_clzll(ends);
         const uint64_t starts = (ends << 1 | 1) & UINT64_MAX >> (63 - last);
@@ -105,20 +115,43 @@ VECTORIZED static const char *fill_run(const Target *to, const char *cell, size_
     return cell;
 }
 
+/* The same for a run of columns whose numbers the frame may hold. */
+static const char *copy_run(const Target *to, const double *const *numbers, const char *cell, size_t taxon,
+                            size_t end)
+{
+    for (; taxon < end; taxon++, numbers++, cell = cell_after(cell)) {
+        if (!*numbers) {
+            read_any_cell(to, taxon, cell, strlen(cell));
+            continue;
+        }
+        const double value = to->values[taxon] = (*numbers)[to->line - 1];
+        to->tally->zeros |= value == 0;
+        to->tally->irregular |= !is_abundance(value);
+    }
+    return cell;
+}
+
 static void fill_row(const Filling *filling, size_t row, Tally *tally)
 {
     const Draft *draft = filling->draft;
     const bool plain = !draft->frame->notation.decimal_comma && draft->options->marks.count == 0;
     const Target to = {draft, tally, matrix_row(&draft->values, row), row, filling->rows[row].line, plain};
     const size_t width = draft->frame->header.count;
+    const double *const *numbers = draft->frame->numbers;
     const char *cell = filling->rows[row].cells;
+    const Field *field = draft->fields.items;
     for (size_t column = 0, taxon = 0; column < width;) {
         const bool *other = memchr(filling->is_taxon + column, false, width - column);
         const size_t run = other ? (size_t)(other - filling->is_taxon) - column : width - column;
-        cell = fill_run(&to, cell, taxon, taxon + run);
+        cell = numbers ? copy_run(&to, numbers + column, cell, taxon, taxon + run)
+                       : fill_run(&to, cell, taxon, taxon + run);
         taxon += run;
-        for (column += run; column < width && !filling->is_taxon[column]; column++, cell = cell_after(cell))
-            filling->cells[column][row] = cell;
+        for (column += run; column < width && !filling->is_taxon[column];
+             column++, field++, cell = cell_after(cell))
+            if (numbers && numbers[column])
+                field->numbers[row] = numbers[column][to.line - 1];
+            else
+                field->cells[row] = cell;
     }
 }
 
@@ -151,16 +184,16 @@ void draft_fill(Draft *draft, const Record *rows, const bool *is_taxon)
     enum { BLOCK_CELLS = 1 << 16 };
     const Frame *frame = draft->frame;
     const size_t width = frame->header.count;
-    Filling filling = {
-        draft, rows, is_taxon, NEW(draft->arena, const char **, width), 1 + BLOCK_CELLS / width, NULL};
+    Filling filling = {draft, rows, is_taxon, 1 + BLOCK_CELLS / width, NULL};
     draft->fields.count = draft->faults.count = draft->fault_count = 0;
     for (size_t i = 0; i < width; i++)
         if (!is_taxon[i]) {
-            filling.cells[i] = NEW_UNSET(draft->arena, const char *, draft->rows);
-            PUSH(draft->arena, &draft->fields,
-                 (Field){frame->header.items[i], frame->meanings[i], filling.cells[i],
-                         frame->column_places[i],
-                         frame->numbers ? frame->numbers[frame->column_places[i] - 1] : NULL});
+            Field field = {frame->header.items[i], frame->meanings[i], .place = frame->column_places[i]};
+            if (frame->numbers && frame->numbers[i])
+                field.numbers = NEW_UNSET(draft->result, double, draft->rows);
+            else
+                field.cells = NEW_UNSET(draft->arena, const char *, draft->rows);
+            PUSH(draft->arena, &draft->fields, field);
         }
     draft->values = matrix_zeroed(draft->result, draft->rows, draft->taxa.count);
     const size_t blocks = (draft->rows + filling.block_rows - 1) / filling.block_rows;

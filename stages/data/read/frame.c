@@ -192,7 +192,7 @@ static void join_units_row(Arena *arena, Frame *frame)
 }
 
 /* Columns that are empty at the left, as where a table starts in column B. */
-static void drop_left_margin(Record *records, size_t count, Record *above)
+static size_t find_left_margin(const Record *records, size_t count)
 {
     size_t margin = SIZE_MAX;
     for (size_t row = 0; row < count && margin > 0; row++) {
@@ -201,6 +201,11 @@ static void drop_left_margin(Record *records, size_t count, Record *above)
             blanks++;
         margin = blanks < margin ? blanks : margin;
     }
+    return margin;
+}
+
+static void drop_left_margin(Record *records, size_t count, size_t margin, Record *above)
+{
     for (size_t row = 0; row < count && margin > 0; row++) {
         records[row].cells += margin;
         records[row].count -= (uint32_t)margin;
@@ -241,6 +246,11 @@ bool frame_find(Arena *arena, const Sheet *sheet, const FormatOptions *options, 
                     options->header > 0 ? " from there on; correct 'header'" : "");
     if (options->header <= 0 && records[0].line > 0)
         header = find_header(&out->notation, records, count);
+    const size_t margin = find_left_margin(records + header, count - header);
+    if (header > 0 || margin > 0 || out->notation.decimal_comma)
+        records_spell(arena, sheet->numbers, records, count);
+    else
+        out->numbers = sheet->numbers;
     NameVector skipped = {0};
     for (size_t row = 0; row < header && !is_tilia_header(records[header]); row++)
         PUSH(arena, &skipped, quote_row(arena, sheet, records[row]));
@@ -249,9 +259,7 @@ bool frame_find(Arena *arena, const Sheet *sheet, const FormatOptions *options, 
         header > 0 && (records[header - 1].line + 1 == out->header_line || is_tilia_header(records[header]))
             ? records[header - 1]
             : (Record){"", 0, 0};
-    drop_left_margin(records + header, count - header, &out->above);
-    const bool shifted = records[header].count != sheet->records.items[header].count;
-    out->numbers = shifted || out->notation.decimal_comma ? NULL : sheet->numbers;
+    drop_left_margin(records + header, count - header, margin, &out->above);
 
     Record *rows = records + header + 1;
     const size_t width = records[header].count, end = find_table_end(rows, count - header - 1, width);
@@ -265,6 +273,12 @@ bool frame_find(Arena *arena, const Sheet *sheet, const FormatOptions *options, 
         note(notes, "Skipped as titles or remarks: %s.", names_join(arena, NAMES_OF(skipped), 6));
 
     return read_header(arena, records[header], out, err);
+}
+
+void frame_spell(Arena *arena, Frame *frame)
+{
+    records_spell(arena, frame->numbers, frame->rows, frame->row_count);
+    frame->numbers = NULL;
 }
 
 const char ***frame_columns(Arena *arena, const Frame *frame, const bool *wanted)

@@ -22,16 +22,17 @@ bool key_from_setting(const Draft *draft, const Field *fields, size_t count, Key
     return true;
 }
 
-static bool is_absent(const char *cell)
+static bool is_absent(const Field *field, size_t row)
 {
-    return !*cell || strcmp(cell, "NA") == 0;
+    return field->cells ? !*field->cells[row] || strcmp(field->cells[row], "NA") == 0
+                        : isnan(field->numbers[row]);
 }
 
 size_t field_find_complete(const Field *fields, size_t count, size_t rows, Meaning meaning)
 {
     for (size_t i = 0; i < count; i++) {
         size_t row = 0;
-        while (fields[i].meaning == meaning && row < rows && !is_absent(fields[i].cells[row]))
+        while (fields[i].meaning == meaning && row < rows && !is_absent(&fields[i], row))
             row++;
         if (row == rows)
             return i;
@@ -41,9 +42,9 @@ size_t field_find_complete(const Field *fields, size_t count, size_t rows, Meani
 
 const char *key_text(Arena *arena, const Field *fields, Key key, size_t row)
 {
-    const char *text = fields[key.positions[0]].cells[row];
+    const char *text = field_cell(arena, &fields[key.positions[0]], row);
     for (size_t i = 1; i < key.count; i++)
-        text = text_format(arena, "%s/%s", text, fields[key.positions[i]].cells[row]);
+        text = text_format(arena, "%s/%s", text, field_cell(arena, &fields[key.positions[i]], row));
     return text;
 }
 
@@ -81,7 +82,7 @@ bool draft_set_ids(Draft *draft, Key key, Error *err)
 {
     const char *word = draft->frame->row_word;
     for (size_t i = 0; i < key.count; i++)
-        for (size_t row = 0; row < draft->rows; row++)
+        for (size_t row = 0; draft->fields.items[key.positions[i]].cells && row < draft->rows; row++)
             if (!*draft->fields.items[key.positions[i]].cells[row])
                 return fail(err,
                             "%s %u has no sample id under '%s'; fill it in, or set 'id' to another column or "
@@ -113,11 +114,11 @@ bool draft_set_ids(Draft *draft, Key key, Error *err)
 static bool counts_rows(const Draft *draft, const Field *field)
 {
     /* R counts from 1 and pandas from 0. */
-    const double first = text_equal(field->cells[0], "0") ? 0 : 1;
+    const double first = text_equal(field_cell(draft->arena, field, 0), "0") ? 0 : 1;
     for (size_t row = 0; row < draft->rows; row++) {
         char number[NUMBER_TEXT_SIZE];
         number_format(first + (double)row, number);
-        if (strcmp(field->cells[row], number) != 0)
+        if (strcmp(field_cell(draft->arena, field, row), number) != 0)
             return false;
     }
     return true;
@@ -126,7 +127,7 @@ static bool counts_rows(const Draft *draft, const Field *field)
 static bool is_text(const Draft *draft, const Field *field)
 {
     bool word = false;
-    for (size_t row = 0; row < draft->rows; row++) {
+    for (size_t row = 0; field->cells && row < draft->rows; row++) {
         double value;
         if (!*field->cells[row])
             return false;
@@ -138,7 +139,7 @@ static bool is_text(const Draft *draft, const Field *field)
 /* Samples that are numbered afresh in each core are told apart by the core. */
 static Key qualify(const Draft *draft, Key key)
 {
-    if (is_unique(draft, key))
+    if (!draft_field(draft, MEANS_RECORD) || is_unique(draft, key))
         return key;
     for (size_t i = 0; i < draft->fields.count; i++) {
         const Key joined = {{i, key.positions[0]}, 2};
@@ -160,7 +161,7 @@ static Key guess_key(const Draft *draft)
         return (Key){0};
     /* A gap among names is to be reported; a column with none at all is passed over. */
     const Key first = {{0}, 1};
-    if (fields[0].meaning <= MEANS_SAMPLE_ID && !is_absent(fields[0].cells[0]))
+    if (fields[0].meaning <= MEANS_SAMPLE_ID && !is_absent(&fields[0], 0))
         return first;
     if (!*fields[0].name)
         return first;

@@ -2,7 +2,7 @@
 #include "stages/data/names.h"
 #include "stages/data/read/draft.h"
 
-enum { ROWS_SAMPLED = 300 };
+enum { ROWS_SAMPLED = 300 }; /* fewer than sheet_from_table() spells */
 
 static size_t count_of(const Frame *frame, Meaning meaning)
 {

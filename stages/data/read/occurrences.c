@@ -35,8 +35,9 @@ static const Flaw *find_flaws(const Draft *draft, const double *lon, const doubl
     Point *points = NEW(draft->arena, Point, draft->rows);
     Flaw *flaws = NEW(draft->arena, Flaw, draft->rows);
     for (size_t row = 0; row < draft->rows; row++) {
-        points[row] = (Point){lon[row], lat[row], species ? index_add(names, species->cells[row], row) : 0};
-        if (status && strcasecmp(status->cells[row], "absent") == 0)
+        points[row] = (Point){lon[row], lat[row],
+                              species ? index_add(names, field_cell(draft->arena, species, row), row) : 0};
+        if (status && strcasecmp(field_cell(draft->arena, status, row), "absent") == 0)
             flaws[row] = FLAW_ABSENT;
         else if (isnan(lon[row]) || isnan(lat[row]))
             flaws[row] = FLAW_UNPLACED;

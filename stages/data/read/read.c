@@ -37,7 +37,8 @@ static bool read_columns(Arena *arena, const char *path, const char *called, con
     Reading reading;
     const bool ok = begin(&reading, path, options ? options : &(FormatOptions)FORMAT_DEFAULTS, err);
     if (ok) {
-        const Frame *frame = &reading.frame;
+        Frame *frame = &reading.frame;
+        frame_spell(reading.arena, frame);
         const char ***cells = frame_columns(reading.arena, frame, NULL);
         *out = (Table){.rows = frame->row_count};
         for (size_t i = 0; i < frame->header.count; i++)
@@ -67,6 +68,8 @@ static bool start_draft(Draft *draft, Frame *frame, Error *err)
     Layout layout;
     if (!layout_find(draft->arena, frame, options, &layout, err))
         return false;
+    if (layout != LAYOUT_WIDE || options->marks.count > 0)
+        frame_spell(draft->arena, frame);
     if (layout == LAYOUT_LONG)
         return long_read(draft, err);
     if (layout == LAYOUT_WIDE && options->groups.count + options->elements.count > 0)

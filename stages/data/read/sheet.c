@@ -66,9 +66,15 @@ void record_add(RecordBuilder *builder, const char *text)
     record_add_span(builder, text, strlen(text));
 }
 
+const char *record_copy(Arena *arena, const char *cells, size_t size)
+{
+    char *copy = NEW(arena, char, size + (size_t)2 * RECORD_MARGIN) + RECORD_MARGIN;
+    return size > 0 ? memcpy(copy, cells, size) : copy;
+}
+
 Record record_finish(Arena *arena, RecordBuilder *builder, size_t line)
 {
-    const Record record = {COPY(arena, char, builder->text.data, builder->text.size), builder->count,
+    const Record record = {record_copy(arena, builder->text.data, builder->text.size), builder->count,
                            (uint32_t)line};
     buffer_truncate(&builder->text, 0);
     builder->count = 0;
@@ -85,16 +91,10 @@ void sheet_add(Arena *arena, Sheet *sheet, Record record)
         }
 }
 
-static void add_table_cell(RecordBuilder *builder, const Column *column, size_t row)
+static void add_number(RecordBuilder *builder, double number)
 {
-    if (column->texts || isnan(column->numbers[row])) {
-        record_add(builder, column->texts && column->texts[row] ? column->texts[row] : "NA");
-        return;
-    }
-    const size_t start = builder->text.size;
-    const size_t length =
-        number_format(column->numbers[row], buffer_extend(&builder->text, NUMBER_TEXT_SIZE));
-    buffer_truncate(&builder->text, start + length + 1);
+    char text[NUMBER_TEXT_SIZE] = "NA";
+    buffer_append(&builder->text, text, (isnan(number) ? strlen(text) : number_format(number, text)) + 1);
     builder->count++;
 }
 
@@ -102,9 +102,9 @@ enum { BLOCK_ROWS = 1024 };
 
 typedef struct {
     Arena *arena;
-    const Table *table;
-    Names row_names;
+    const double *const *numbers;
     Record *records;
+    size_t count;
 } Spelling;
 
 static bool spell_block(void *context, size_t block, Arena *scratch, Error *err)
@@ -112,15 +112,25 @@ static bool spell_block(void *context, size_t block, Arena *scratch, Error *err)
     (void)scratch, (void)err;
     const Spelling *job = context;
     RecordBuilder builder = {0};
-    for (size_t row = block * BLOCK_ROWS; row < (block + 1) * BLOCK_ROWS && row < job->table->rows; row++) {
-        if (job->row_names.count > 0)
-            record_add(&builder, job->row_names.items[row] ? job->row_names.items[row] : "");
-        for (size_t i = 0; i < job->table->columns.count; i++)
-            add_table_cell(&builder, &job->table->columns.items[i], row);
-        job->records[row] = record_finish(job->arena, &builder, row + 1);
+    for (size_t row = block * BLOCK_ROWS; row < (block + 1) * BLOCK_ROWS && row < job->count; row++) {
+        const Record record = job->records[row];
+        const char *cell = record.cells;
+        for (size_t i = 0; i < record.count; i++, cell = cell_after(cell))
+            if (job->numbers[i] && record.line > 0)
+                add_number(&builder, job->numbers[i][record.line - 1]);
+            else
+                record_add(&builder, cell);
+        job->records[row] = record_finish(job->arena, &builder, record.line);
     }
     buffer_free(&builder.text);
     return true;
+}
+
+void records_spell(Arena *arena, const double *const *numbers, Record *records, size_t count)
+{
+    if (numbers)
+        parallel_for((count + BLOCK_ROWS - 1) / BLOCK_ROWS, spell_block,
+                     &(Spelling){arena, numbers, records, count}, NULL);
 }
 
 /* Infinity is read as a word, and a number of over 15 digits as a code. */
@@ -132,8 +142,21 @@ static const double *plain_numbers(const Column *column, size_t rows)
     return column->numbers;
 }
 
+static void add_table_cell(RecordBuilder *builder, const Column *column, size_t row, bool stand_in)
+{
+    if (column->texts) {
+        record_add(builder, column->texts[row] ? column->texts[row] : "NA");
+    } else if (stand_in && !isnan(column->numbers[row])) {
+        memcpy(buffer_extend(&builder->text, 2), "1", 2);
+        builder->count++;
+    } else {
+        add_number(builder, column->numbers[row]);
+    }
+}
+
 Sheet sheet_from_table(Arena *arena, const Table *table, Names row_names)
 {
+    enum { ROWS_SPELT = 400 };
     const double **numbers = NEW(arena, const double *, table->columns.count + 1);
     Sheet sheet = {.line_word = "row", .numbers = numbers};
     RecordBuilder builder = {0};
@@ -144,10 +167,15 @@ Sheet sheet_from_table(Arena *arena, const Table *table, Names row_names)
         record_add(&builder, table->columns.items[i].name);
     }
     sheet_add(arena, &sheet, record_finish(arena, &builder, 0));
+    for (size_t row = 0; row < table->rows; row++) {
+        if (row_names.count > 0)
+            record_add(&builder, row_names.items[row] ? row_names.items[row] : "");
+        for (size_t i = 0; i < table->columns.count; i++)
+            add_table_cell(&builder, &table->columns.items[i], row, numbers[builder.count]);
+        sheet_add(arena, &sheet, record_finish(arena, &builder, row + 1));
+    }
     buffer_free(&builder.text);
-    Spelling job = {arena, table, row_names, NEW_UNSET(arena, Record, table->rows)};
-    parallel_for((table->rows + BLOCK_ROWS - 1) / BLOCK_ROWS, spell_block, &job, NULL);
-    for (size_t row = 0; row < table->rows; row++)
-        sheet_add(arena, &sheet, job.records[row]);
+    records_spell(arena, numbers, sheet.records.items,
+                  sheet.records.count < ROWS_SPELT ? sheet.records.count : ROWS_SPELT);
     return sheet;
 }

@@ -88,7 +88,7 @@ static bool holds_abundances(const Draft *draft, const Field *field)
     size_t presences = 0;
     for (size_t row = 0; row < draft->rows; row++) {
         double value;
-        if (cell_read(&draft->frame->notation, field->cells[row], &value) > CELL_MISSING || value < 0)
+        if (field_read(draft, field, row, &value) > CELL_MISSING || value < 0)
             return false;
         presences += value > 0;
     }

@@ -12,7 +12,7 @@ static bool equals_row_sums(const Draft *draft, const Field *field)
 {
     for (size_t row = 0; row < draft->rows; row++) {
         double total;
-        cell_read(&draft->frame->notation, field->cells[row], &total);
+        field_read(draft, field, row, &total);
         if (!agree(total, matrix_row_sum(&draft->values, row)))
             return false;
     }

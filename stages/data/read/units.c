@@ -6,13 +6,8 @@
 typedef struct {
     double sum, most;
     size_t present;
-    size_t fractional; /* neither whole nor a half, as a broken grain is counted */
+    size_t fractional;
 } RowFacts;
-
-ALWAYS_INLINE bool is_fractional(double value)
-{
-    return 2 * value != (2 * value + 0x1p52) - 0x1p52;
-}
 
 VECTORIZED static RowFacts gather_facts(const double *values, size_t count)
 {

@@ -30,10 +30,10 @@ static size_t count_negative_columns(const Draft *draft)
 {
     bool *negative = NEW(draft->arena, bool, draft->taxa.count);
     size_t count = 0;
-    for (size_t row = 0; draft->irregular && row < draft->rows; row++)
+    for (size_t row = 0; draft->irregular && row < draft->rows && count < draft->taxa.count; row++)
         for (size_t i = 0; i < draft->taxa.count; i++) {
             const double value = matrix_row(&draft->values, row)[i];
-            if (value < 0 && !negative[i] && !is_missing_code(&draft->frame->notation, value)) {
+            if (!negative[i] && value < 0 && !is_missing_code(&draft->frame->notation, value)) {
                 negative[i] = true;
                 count++;
             }
@@ -57,8 +57,9 @@ static bool is_measured(const Draft *draft)
     for (size_t row = 0; row < draft->rows; row++) {
         const double sum = matrix_row_sum(&draft->values, row);
         whole_rows += fabs(sum - 100) <= 2 || fabs(sum - 1) <= 0.02;
-        for (size_t i = 0; i < draft->taxa.count; i++)
-            fractions += fmod(matrix_row(&draft->values, row)[i], 0.5) > 0;
+        for (const double *value = matrix_row(&draft->values, row);
+             value < matrix_row(&draft->values, row + 1); value++)
+            fractions += *value > 0 && *value < 0x1p51 && is_fractional(*value);
     }
     return 2 * whole_rows <= draft->rows && 6 * fractions >= draft->rows * draft->taxa.count;
 }

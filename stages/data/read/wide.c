@@ -184,6 +184,7 @@ bool wide_read(Draft *draft, Error *err)
         draft->lines[draft->rows] = samples.rows[row].line;
         rows[draft->rows++] = samples.rows[row];
     }
+    records_spell(draft->arena, samples.numbers, draft->total_rows.items, draft->total_rows.count);
     samples.rows = rows;
     samples.row_count = draft->rows;
     draft->predictors |= draft->options->units == UNSET_CHOICE && is_samples_with_data(&samples);

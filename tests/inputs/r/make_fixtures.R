@@ -1,5 +1,5 @@
 # Writes this folder's files, all of invented data: `Rscript make_fixtures.R`, in a UTF-8 locale, with data.table.
-# They are not compressed, so that they also serve as seeds for the fuzzer.
+# Most are not compressed, so that they also serve as seeds for the fuzzer.
 keep <- function(x, name, ...) saveRDS(x, paste0(name, ".rds"), compress = FALSE, ...)
 
 kinds <- data.frame(
@@ -62,3 +62,16 @@ save(compiled, scope, model, layer, cube, listed, others, wanted, file = "worksp
 
 keep(plain, "ascii", ascii = TRUE)
 keep(data.frame(row = 1:2e9), "endless")
+
+# More rows than are spelt out to judge a table's form, in each layout, beside the same as text.
+row <- 1:600
+wide <- data.frame(sample = 1000 + row, MAT = replace(row / 8, c(500, 550), c(-9999, NA)), Pinus = row %% 7 / 2,
+                   Betula = row %% 11, Quercus = row %% 3, Poaceae = 1 + row %% 5, Alnus = row %% 2)
+wide$Total <- rowSums(wide[-(1:2)])
+tall <- list(
+  wide = wide,
+  totalled = rbind(wide[-2], c(list(sample = "Total"), colSums(wide[-(1:2)]))),
+  long = data.frame(sample = (row + 2) %/% 3, taxon = c("Pinus", "Betula", "Alnus"), count = row %% 13),
+  turned = data.frame(taxon = paste("Pinus", row), A = row %% 7, B = row %% 4, C = row %% 9))
+saveRDS(tall, "tall.rds", compress = "xz")
+for (name in names(tall)) write.csv(tall[[name]], xzfile(paste0("tall_", name, ".csv.xz")), row.names = FALSE)
