@@ -19,7 +19,7 @@ typedef struct {
     const char *summary; /* one sentence */
     const char *details; /* optional paragraphs of Markdown: method, limits, references */
     /* Stages and learners: its words in the report's methods section, as a template that
-     * stages/report/prose.h describes. Empty if there is nothing worth printing. */
+     * stages/report/methods/prose.h describes. Empty if there is nothing worth printing. */
     const char *methods;
     const Param *params; /* ends with {0} */
     size_t options_size;

@@ -76,8 +76,7 @@ static const char *last_output(Arena *arena, const char *log)
 
 static bool execute(const StageCall *call, Launch launch, Error *err)
 {
-    const char *program = launch.arguments.items[0];
-    program = text_visible(call->arena, (Bytes){program, strlen(program)}, NULL);
+    const char *program = line_visible(call->arena, launch.arguments.items[0]);
     int status;
     if (!process_run_tethered(call->arena, launch, &status, err))
         return fail_within(err, "the program '%s'", program);

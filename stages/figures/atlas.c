@@ -9,8 +9,8 @@ static double aspect_of(const Atlas *atlas)
 {
     const Extent view = atlas->view;
     const bool is_world = view.east - view.west > 300;
-    const double latitude = atlas->projection || is_world ? 0 : fmin(fabs(view.north + view.south) / 2, 80);
-    return (view.north - view.south) / ((view.east - view.west) * cos(latitude * M_PI / 180));
+    const double x_unit = atlas->projection || is_world ? 1 : degree_width(view.south, view.north);
+    return (view.north - view.south) / ((view.east - view.west) * x_unit);
 }
 
 static void size_panels(Atlas *atlas)

@@ -7,8 +7,6 @@
 #include "stages/figures/map.h"
 #include "stages/figures/plot.h"
 
-enum { MOST_MAPS = 24 };
-
 typedef struct {
     const MapSheet *sheet;
     size_t layer;
@@ -33,12 +31,6 @@ typedef struct {
     VECTOR(Shades *) scales;
     Plot points; /* with a panel for each map; it also holds the figure's remarks */
 } Atlas;
-
-/* reduce.c. A cell for each block of `factor` by `factor`, on all threads and a few tiles at a time. A block
- * has the mean of those of its cells that have a value; but of categories or `patches`, one that most of them
- * have, if any does. NULL on failure. */
-Raster raster_reduce(const Raster *raster, size_t factor);
-double *layer_reduce(Arena *arena, const Grid *grid, size_t layer, size_t factor, bool patches, Error *err);
 
 /* atlas_panels.c */
 void atlas_choose_panels(Atlas *atlas, MapSheets sheets, Names axes);

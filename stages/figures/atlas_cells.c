@@ -1,5 +1,6 @@
 /* The cells of maps: their scales, their colours and the outline of the land. */
 #include "stages/figures/atlas.h"
+#include "stages/figures/reduce.h"
 #include "stages/numerics/summary.h"
 
 /* The page bounds a figure's size: there are at most this many cells, and strokes of outline, to a pixel. */
@@ -20,10 +21,7 @@ static bool share_a_scale(const Atlas *atlas, const MapPanel *a, const MapPanel 
         return true;
     if (!layer_is_categorical(first))
         return !atlas->map->own_scales;
-    bool same = first->labels.count == second->labels.count;
-    for (size_t i = 0; same && i < first->labels.count; i++)
-        same = text_equal(first->labels.items[i], second->labels.items[i]);
-    return same || a->sheet->all_layers == 1;
+    return names_equal(first->labels, second->labels) || a->sheet->all_layers == 1;
 }
 
 static void find_scale(Atlas *atlas, MapPanel *panel)
@@ -137,8 +135,7 @@ static const Colour *shade_colours(Arena *arena, const Shades *shades)
 {
     Colour *colours = NEW(arena, Colour, SHADE_COUNT);
     for (size_t i = 0; i < RAMP_STEPS; i++)
-        colours[i] = shades && shades->is_ramp ? ramp_colour(shades->ramp, (double)i / (RAMP_STEPS - 1))
-                                               : fill_colour(i);
+        colours[i] = shades && shades->is_ramp ? ramp_step_colour(shades, i) : fill_colour(i);
     if (shades && shades->pale_first)
         colours[0] = COLOUR_LAND;
     colours[SHADE_NO_VALUE] = COLOUR_NO_VALUE;

@@ -193,7 +193,7 @@ static double draw_x_categories(Canvas *canvas, const Panel *panel, double leftm
         }
         const double drop = level ? name.height / 2 : angle == 90 ? 0 : name.height / 3;
         paragraph_draw(canvas, &name, (Point){x, top + drop});
-        depth = fmax(depth, level ? name.height : name.width * sin(angle * M_PI / 180) + 2.2 * drop);
+        depth = fmax(depth, level ? name.height : name.width * sin(radians(angle)) + 2.2 * drop);
     }
     return top + depth;
 }

@@ -58,3 +58,14 @@ double brush_baseline(const Brush *brush)
     const Scale *scale = brush->panel->scale[brush->trace->along];
     return panel_place(brush->panel, brush->trace->along, scale->logarithmic ? scale->low : 0);
 }
+
+const char *brush_label(const Brush *brush, size_t row)
+{
+    const Column *label = brush->trace->label;
+    if (!label || cell_is_missing(label, row))
+        return NULL;
+    if (label->texts)
+        return label->texts[row];
+    const double value = label->numbers[row];
+    return text_format(brush->plot->arena, fabs(value) >= 100 && fabs(value) < 1e9 ? "%.0f" : "%.3g", value);
+}

@@ -26,6 +26,9 @@ double brush_baseline(const Brush *brush);
 /* The room that a bar or tile has, or that a class has within a category. */
 double brush_thickness(const Brush *brush, Dimension dimension, size_t shade);
 
+/* NULL if the row has none. */
+const char *brush_label(const Brush *brush, size_t row);
+
 /* Each draws rows that have one shade. */
 void draw_lines(const Brush *brush, RowList rows, size_t shade, Pen pen);
 void draw_bands(const Brush *brush, RowList rows, size_t shade, Pen pen);

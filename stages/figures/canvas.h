@@ -16,6 +16,11 @@ typedef struct {
     double left, top, width, height;
 } Box;
 
+static inline double radians(double degrees)
+{
+    return degrees * M_PI / 180;
+}
+
 /* Runs of points, parted by a point whose x is NAN. */
 typedef VECTOR(Point) Path;
 

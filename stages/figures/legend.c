@@ -97,7 +97,7 @@ double ramp_draw(Canvas *canvas, const Shades *shades, Point corner, double widt
     const double step = width / RAMP_STEPS;
     for (size_t i = 0; i < RAMP_STEPS; i++)
         canvas_box(canvas, (Box){corner.x + (double)i * step, corner.y, step, RAMP_HEIGHT},
-                   (Pen){.colour = ramp_colour(shades->ramp, (double)i / (RAMP_STEPS - 1)), .crisp = true});
+                   (Pen){.colour = ramp_step_colour(shades, i), .crisp = true});
     return x_ticks_draw(canvas, &bar, scale_ticks(canvas->arena, &scale, 6), 11);
 }
 

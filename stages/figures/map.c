@@ -2,7 +2,7 @@
  * unless that is too large. So it costs a task next to nothing, and only panels that are drawn are read. */
 #include "stages/figures/map.h"
 
-#include "stages/figures/atlas.h"
+#include "stages/figures/reduce.h"
 
 enum { LONGEST_SIDE = 1440 };
 

@@ -5,6 +5,8 @@
 #include "stages/data/grid/grid.h"
 #include "stages/figures/figure.h"
 
+enum { MOST_MAPS = 24 }; /* in one figure */
+
 typedef struct {
     const char *name; /* as in Figure */
     const char *title, *caption, *colour_label;

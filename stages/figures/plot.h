@@ -1,10 +1,11 @@
-/* A figure bound to its tables: what the files of the renderer share. In order, plot.c deals rows to panels,
- * shades.c and scales.c find what colours and positions mean, grid.c or strips.c places the panels, and
- * axes.c, marks.c and legend.c draw. */
+/* A figure bound to its tables: what the files of the renderer share. In order, plot.c binds the layers,
+ * panels.c deals their rows to panels, shades.c and scales.c find what colours and positions mean, lattice.c
+ * or strips.c places the panels, and axes.c, marks.c and legend.c draw. */
 #pragma once
 
-#include "engine/base/index.h"
+#include "stages/data/columns.h"
 #include "stages/figures/figure.h"
+#include "stages/figures/levels.h"
 #include "stages/figures/palette.h"
 #include "stages/figures/ticks.h"
 #include "stages/figures/typeset.h"
@@ -17,16 +18,6 @@ static inline Dimension other(Dimension dimension)
 {
     return dimension == X ? Y : X;
 }
-
-/* Distinct texts, in the order in which they first appear. Empty when zeroed. */
-typedef struct {
-    Index *index;
-    NameVector names;
-} Levels;
-
-size_t levels_add(Arena *arena, Levels *levels, const char *name);
-/* NOT_FOUND if it is not there, or is NULL. */
-size_t levels_find(const Levels *levels, const char *name);
 
 /* A layer with its columns; those that it does not use are NULL. */
 typedef struct {
@@ -49,14 +40,12 @@ typedef struct {
     bool finished;
 } Scale;
 
-typedef VECTOR(uint32_t) RowList;
-
 typedef struct {
     const char *facet_name, *task_name; /* empty if there is none */
     size_t facet;
     RowList *rows; /* for each trace */
-    double
-        *cell[DIMENSIONS]; /* for each trace: the size of a tile or the pitch of bars, in the scale's units */
+    /* For each trace: the size of a tile or the pitch of bars, in the scale's units. */
+    double *cell[DIMENSIONS];
     Scale *scale[DIMENSIONS];
     Box box;
 } Panel;
@@ -103,13 +92,18 @@ bool is_plottable(double value);
  */
 const Column *task_column(Arena *arena, const Table *table, Names axes, size_t first, size_t end,
                           bool with_names);
-const Column *column_as_text(Arena *arena, const Column *column, size_t rows);
+/* The column as text; NULL stays NULL. */
+const Column *classes_of(Arena *arena, const Column *column, size_t rows);
+
+/* panels.c */
+void panels_deal(Plot *plot);
 
 /* shades.c */
 void shades_train(Plot *plot);
 /* Once `low` and `high` hold the range of the values. */
 void shades_finish_ramp(Shades *shades, Ramp ramp);
 size_t ramp_step(const Shades *shades, double value);
+Colour ramp_step_colour(const Shades *shades, size_t step);
 size_t shade_of(const Plot *plot, const Trace *trace, size_t row);
 Pen shade_pen(const Plot *plot, const Trace *trace, size_t shade);
 Symbol shade_symbol(const Plot *plot, const Trace *trace, size_t shade);
@@ -120,6 +114,8 @@ void scales_train(Plot *plot);
 double scale_position(const Scale *scale, const Column *column, size_t row);
 /* Gives some width to a range that has none, or next to none. */
 void range_widen(double *low, double *high);
+/* The length of a degree of longitude, in degrees of latitude, midway between those. */
+double degree_width(double south, double north);
 Ticks scale_ticks(Arena *arena, const Scale *scale, size_t most);
 /* From a position to the canvas. */
 double panel_place(const Panel *panel, Dimension dimension, double position);
@@ -145,8 +141,8 @@ double axis_titles_draw(Canvas *canvas, const Plot *plot, Box block, double bott
 /* marks.c */
 void marks_draw(Canvas *canvas, Plot *plot, const Panel *panel);
 
-/* grid.c and strips.c place and draw the panels, and set the canvas's size to hold them. */
-void grid_draw(Canvas *canvas, Plot *plot);
+/* lattice.c and strips.c place and draw the panels, and set the canvas's size to hold them. */
+void lattice_draw(Canvas *canvas, Plot *plot);
 void strips_draw(Canvas *canvas, Plot *plot);
 
 /* legend.c. Beside or below what is there; the canvas grows to hold it. */

@@ -132,7 +132,7 @@ static void draw_label(cairo_t *to, Arena *scratch, const Label *label)
     cairo_text_extents_t extents;
     lib.cairo_text_extents(to, text, &extents);
     lib.cairo_translate(to, label->at.x, label->at.y);
-    lib.cairo_rotate(to, -label->angle * M_PI / 180);
+    lib.cairo_rotate(to, radians(-label->angle));
     /* Whatever font stands in for it, text takes no more room than the layout gave it. */
     const double room = label_width(label);
     if (extents.x_advance > room && room > 0)

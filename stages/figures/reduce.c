@@ -1,6 +1,6 @@
-/* Fewer, larger cells, for drawing. */
+#include "stages/figures/reduce.h"
+
 #include "engine/base/pool.h"
-#include "stages/figures/atlas.h"
 
 /* Tiles at the ends of a band are read twice, so a band is several tiles tall. */
 enum { TILES_TO_A_BAND = 8 };

@@ -76,7 +76,7 @@ bool figure_render(Arena *arena, const Figure *figure, const Products *tables, N
     const Panel *first = &plot.panels.items[0];
     const bool strips = figure->strips && !figure->log_x && !figure->diagonal && plot.aspect == 0 &&
                         !first->scale[X]->categorical && !first->scale[Y]->categorical;
-    (strips ? strips_draw : grid_draw)(out, &plot);
+    (strips ? strips_draw : lattice_draw)(out, &plot);
     legend_draw(out, &plot);
     if (plot.unlabelled)
         plot_remark(&plot, "Left out, for want of room: %zu label%s.", plot.unlabelled,

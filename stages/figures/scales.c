@@ -92,7 +92,7 @@ static Scale blank_scale(Plot *plot, Dimension dimension)
     for (size_t i = 0; i < plot->traces.count; i++) {
         Trace *trace = &plot->traces.items[i];
         if (scale.categorical)
-            trace->at[dimension] = column_as_text(plot->arena, trace->at[dimension], trace->rows);
+            trace->at[dimension] = classes_of(plot->arena, trace->at[dimension], trace->rows);
     }
     return scale;
 }
@@ -226,6 +226,11 @@ static void pair_categories(Arena *arena, Scale *x, Scale *y)
     y->numbered = x->numbered;
 }
 
+double degree_width(double south, double north)
+{
+    return cos(radians(fmin(fabs(south + north) / 2, 80)));
+}
+
 static void stretch(Scale *scale, double span)
 {
     const double extra = (span - (scale->high - scale->low)) / 2;
@@ -237,8 +242,7 @@ static void stretch(Scale *scale, double span)
 static void equalise(Plot *plot, Scale *x, Scale *y)
 {
     const double flattest = 0.35, tallest = 1.4;
-    const double latitude = fmin(fabs(y->low + y->high) / 2, 80);
-    const double x_unit = plot->figure->geographic ? cos(latitude * M_PI / 180) : 1;
+    const double x_unit = plot->figure->geographic ? degree_width(y->low, y->high) : 1;
     const double aspect = (y->high - y->low) / ((x->high - x->low) * x_unit);
     if (aspect < flattest)
         stretch(y, flattest * (x->high - x->low) * x_unit);

@@ -55,6 +55,11 @@ size_t ramp_step(const Shades *shades, double value)
     return share > 0 ? (size_t)lround((share < 1 ? share : 1) * (RAMP_STEPS - 1)) : 0;
 }
 
+Colour ramp_step_colour(const Shades *shades, size_t step)
+{
+    return ramp_colour(shades->ramp, (double)step / (RAMP_STEPS - 1));
+}
+
 /* So that fold 2 comes before fold 10. */
 static int compare_naturally(const void *a, const void *b)
 {
@@ -70,8 +75,7 @@ static void sort_scattered_classes(Plot *plot)
     if (plot->overlaid || keys_are_classes(plot) || !plot->shades.classes.names.count)
         return;
     NameVector sorted = plot->shades.classes.names;
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_naturally);
+    qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_naturally);
     plot->shades.classes = (Levels){0};
     for (size_t i = 0; i < sorted.count; i++)
         levels_add(plot->arena, &plot->shades.classes, sorted.items[i]);
@@ -88,7 +92,7 @@ void shades_train(Plot *plot)
     for (size_t i = 0; i < plot->traces.count; i++) {
         Trace *trace = &plot->traces.items[i];
         if (any_text)
-            trace->colour = column_as_text(plot->arena, trace->colour, trace->rows);
+            trace->colour = classes_of(plot->arena, trace->colour, trace->rows);
         if (trace->key && keys_are_classes(plot))
             levels_add(plot->arena, &shades->classes, trace->key);
         if (trace->mark != MARK_BAND)
@@ -132,7 +136,7 @@ static Colour shade_colour(const Plot *plot, const Trace *trace, size_t shade)
     if (shade == SHADE_NO_VALUE)
         return COLOUR_NO_VALUE;
     if (shade != SHADE_PLAIN && plot->shades.is_ramp)
-        return ramp_colour(plot->shades.ramp, (double)shade / (RAMP_STEPS - 1));
+        return ramp_step_colour(&plot->shades, shade);
     if (shade == 0 && plot->shades.pale_first)
         return COLOUR_LAND;
     if (shade != SHADE_PLAIN)

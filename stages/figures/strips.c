@@ -4,11 +4,6 @@
 
 enum { STRIP_GAP = 7, NARROWEST_STRIP = 22, STRIP_HEIGHT = 460, LONGEST_HEADING = 150, HEADING_ANGLE = 55 };
 
-static double radians(double degrees)
-{
-    return degrees * M_PI / 180;
-}
-
 static Paragraph heading(Arena *arena, const Panel *panel)
 {
     Label style = title_label(panel->facet_name, ANCHOR_START);

@@ -137,7 +137,7 @@ void paragraph_draw(Canvas *canvas, const Paragraph *paragraph, Point at)
 {
     Label label = paragraph->style;
     label.in_full = paragraph->shortened ? label.text : NULL;
-    const double turn = label.angle * M_PI / 180;
+    const double turn = radians(label.angle);
     for (size_t i = 0; i < paragraph->lines.count; i++) {
         const double down = ((double)i + 0.5) * LEADING * label.size - paragraph->height / 2;
         label.text = paragraph->lines.items[i];

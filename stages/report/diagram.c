@@ -7,7 +7,7 @@ typedef struct {
     Input data;
     const char *against;
     Selection taxa;
-    long leading;
+    long top;
     double exaggeration;
 } Options;
 
@@ -17,7 +17,7 @@ static const Param params[] = {
     {PARAM_TEXT(Options, against), .help = "The column of numbers that runs down the diagram. By default the "
                                            "samples' age, or else their depth."},
     {PARAM_SELECTION(Options, taxa), .help = "The taxa to choose from. By default, all."},
-    {PARAM_INT(Options, leading), .fallback = "18", .min = 1, .max = 60,
+    {PARAM_INT(Options, top), .fallback = "18", .min = 1, .max = 60,
      .help = "How many of them to draw: those with the highest mean percent."},
     {PARAM_REAL(Options, exaggeration), .fallback = "5", .min = 1, .max = 100,
      .help = "A pale curve shows each taxon this many times larger. 1 draws none."},
@@ -45,18 +45,6 @@ static double percent(const Dataset *data, size_t sample, size_t taxon)
     return data->units == UNITS_OTHER ? value : 100 * value / data->sums[sample];
 }
 
-/* The positions of the keys that are not NAN, in ascending order of key. */
-static Rows ascending(Arena *arena, const double *keys, size_t count)
-{
-    double *filled = NEW_UNSET(arena, double, count);
-    size_t present = 0;
-    for (size_t i = 0; i < count; i++) {
-        filled[i] = isnan(keys[i]) ? INFINITY : keys[i];
-        present += isnan(keys[i]) ? 0 : 1;
-    }
-    return (Rows){sort_order(arena, filled, count), present};
-}
-
 /* From the top down. */
 static Rows order_samples(const StageCall *call, const Dataset *data, const Column *levels)
 {
@@ -75,7 +63,7 @@ static Rows order_samples(const StageCall *call, const Dataset *data, const Colu
     if (barren.count)
         note(call->notes, "Left out %zu barren sample%s: %s.", barren.count, plural(barren.count),
              names_join(call->arena, NAMES_OF(barren), 5));
-    const Rows samples = ascending(call->arena, keys, data->values.rows);
+    const Rows samples = sort_present(call->arena, keys, data->values.rows);
     size_t repeats = 0;
     for (size_t i = 1; i < samples.count; i++)
         repeats += keys[samples.items[i]] == keys[samples.items[i - 1]];
@@ -96,7 +84,7 @@ static Rows order_taxa(Arena *arena, const Dataset *data, const bool *chosen, Ro
             total += fmax(fabs(percent(data, samples.items[i], taxon)), 0); /* fmax() passes over NAN */
         keys[taxon] = total > 0 ? -total : NAN;
     }
-    return ascending(arena, keys, data->taxa.count);
+    return sort_present(arena, keys, data->taxa.count);
 }
 
 static void describe(const StageCall *call, const Dataset *data, const char *against, size_t drawn,
@@ -141,7 +129,7 @@ static bool run(const StageCall *call, Error *err)
                     "there is nothing to draw: no chosen taxon occurs in a sample of " NAME_OF_DATA
                     " that has '%s'",
                     levels.name);
-    const size_t drawn = taxa.count < (size_t)opt->leading ? taxa.count : (size_t)opt->leading;
+    const size_t drawn = taxa.count < (size_t)opt->top ? taxa.count : (size_t)opt->top;
     Table curves = {.rows = drawn * samples.count};
     const char **names = table_add_texts(arena, &curves, "taxon");
     double *level = table_add_numbers(arena, &curves, "level"),

@@ -1,5 +1,4 @@
-#include "engine/base/index.h"
-#include "engine/base/number.h"
+#include "stages/data/columns.h"
 #include "stages/data/gathered.h"
 #include "stages/figures/boxes.h"
 #include "stages/figures/figure.h"
@@ -54,28 +53,10 @@ static bool check(const void *options, Error *err)
     return !opt->low || opt->mark != BOXES || fail(err, "boxes find their own ends; remove 'low' and 'high'");
 }
 
-static Column as_classes(Arena *arena, Column column, size_t rows)
-{
-    const char **texts = NEW(arena, const char *, rows);
-    for (size_t row = 0; row < rows; row++)
-        texts[row] = cell_text(arena, &column, row);
-    return (Column){.name = column.name, .texts = texts};
-}
-
-/* An axis's labels are text even when they are all numbers. */
-static Column as_numbers_if_possible(Arena *arena, Column column, size_t rows)
-{
-    double *numbers = numbers_missing(arena, rows);
-    for (size_t row = 0; row < rows; row++)
-        if (!column.texts || (column.texts[row] && !number_parse(column.texts[row], &numbers[row])))
-            return column;
-    return (Column){.name = column.name, .numbers = numbers};
-}
-
 /* A bare number says too little above a panel. */
 static Column as_headings(Arena *arena, Column column, size_t rows)
 {
-    if (!column.texts || as_numbers_if_possible(arena, column, rows).texts)
+    if (!column.texts || column_as_numbers(arena, column, rows).texts)
         return column;
     const char **texts = NEW(arena, const char *, rows);
     for (size_t row = 0; row < rows; row++)
@@ -110,9 +91,9 @@ static bool choose_columns(const StageCall *call, const Table *all, Names axes, 
         if (found->texts && names_find(names_from(WORDS("low", "high")), wanted[i].setting) != NOT_FOUND)
             return fail(err, "'%s' must name a column of numbers, but '%s' holds text", wanted[i].setting,
                         found->name);
-        Column column = wanted[i].classes ? as_classes(call->arena, *found, all->rows) : *found;
+        Column column = wanted[i].classes ? column_as_text(call->arena, *found, all->rows) : *found;
         if (wanted[i].position && names_find(axes, column.name) != NOT_FOUND)
-            column = as_numbers_if_possible(call->arena, column, all->rows);
+            column = column_as_numbers(call->arena, column, all->rows);
         if (text_equal(wanted[i].setting, "facet"))
             column = as_headings(call->arena, column, all->rows);
         column.name = wanted[i].setting;
@@ -122,38 +103,25 @@ static bool choose_columns(const StageCall *call, const Table *all, Names axes, 
            fail(err, "'%s' and '%s' both hold text; one of 'x' and 'y' must be numbers", opt->x, opt->y);
 }
 
-typedef VECTOR(uint32_t) Group;
-typedef VECTOR(Group) Groups;
-
-/* The rows that agree in those of the named columns that the table has, in the order of their first. */
-static Groups group_rows(Arena *arena, const Table *table, Names columns)
+/* By those of the named columns that the table has. */
+static RowGroups group_rows(Arena *arena, const Table *table, Names columns)
 {
-    Index *index = index_create(arena, 0);
-    Groups groups = {0};
-    for (size_t row = 0; row < table->rows; row++) {
-        Buffer key = {0};
-        for (size_t i = 0; i < columns.count; i++) {
-            const Column *column = table_find(table, columns.items[i]);
-            const char *cell = column ? cell_text(arena, column, row) : NULL;
-            buffer_format(&key, "%s\x1f", cell ? cell : "");
-        }
-        const size_t group = index_add(index, buffer_finish(&key, arena), groups.count);
-        if (group >= groups.count)
-            PUSH(arena, &groups, (Group){0});
-        PUSH(arena, &groups.items[group], (uint32_t)row);
+    Table keys = {.rows = table->rows};
+    for (size_t i = 0; i < columns.count; i++) {
+        const Column *column = table_find(table, columns.items[i]);
+        if (column)
+            table_add(arena, &keys, *column);
     }
-    return groups;
+    return rows_group(arena, &keys);
 }
 
 /* A row for each place, colour and panel. */
 static Table as_boxes(Arena *arena, const Table *table, const char *place, const char *length)
 {
-    const Groups groups = group_rows(arena, table, names_from(WORDS(place, "colour", "facet")));
-    uint32_t *firsts = NEW(arena, uint32_t, groups.count);
+    const RowGroups groups = group_rows(arena, table, names_from(WORDS(place, "colour", "facet")));
     BoxSummary *boxes = NEW(arena, BoxSummary, groups.count);
     for (size_t i = 0; i < groups.count; i++) {
-        const Rows rows = {groups.items[i].items, groups.items[i].count};
-        firsts[i] = rows.items[0];
+        const Rows rows = ROWS_OF(groups.items[i]);
         boxes[i] =
             box_of_values(arena, column_take(arena, table_find(table, length), rows).numbers, rows.count);
     }
@@ -161,7 +129,7 @@ static Table as_boxes(Arena *arena, const Table *table, const char *place, const
     for (size_t i = 0; i < table->columns.count; i++)
         if (!text_equal(table->columns.items[i].name, length))
             table_add(arena, &names, table->columns.items[i]);
-    Table out = table_take(arena, &names, (Rows){firsts, groups.count});
+    Table out = table_take(arena, &names, groups_first_rows(arena, groups));
     table_add_boxes(arena, &out, boxes);
     return out;
 }
@@ -173,12 +141,12 @@ static Table as_lines(Arena *arena, const Options *opt, const Table *all, Names 
     for (size_t i = 0; i < axes.count; i++)
         if (!text_equal(axes.items[i], opt->x) && !text_equal(axes.items[i], opt->y))
             PUSH(arena, &parting, axes.items[i]);
-    const Groups groups = group_rows(arena, all, NAMES_OF(parting));
+    const RowGroups groups = group_rows(arena, all, NAMES_OF(parting));
     double *line = table_add_numbers(arena, &table, "line");
     const Column *x = table_find(&table, "x");
-    Group order = {0};
+    RowList order = {0};
     for (size_t i = 0; i < groups.count; i++) {
-        const Rows rows = {groups.items[i].items, groups.items[i].count};
+        const Rows rows = ROWS_OF(groups.items[i]);
         const Rows sorted =
             x->numbers ? sort_present(arena, column_take(arena, x, rows).numbers, rows.count) : rows;
         for (size_t k = 0; k < sorted.count; k++) {
@@ -187,13 +155,13 @@ static Table as_lines(Arena *arena, const Options *opt, const Table *all, Names 
             PUSH(arena, &order, row);
         }
     }
-    return table_take(arena, &table, (Rows){order.items, order.count});
+    return table_take(arena, &table, ROWS_OF(order));
 }
 
 /* Bars in one place would hide each other. */
 static bool check_bars(Arena *arena, const Table *table, const char *place, Error *err)
 {
-    const Groups groups = group_rows(arena, table, names_from(WORDS(place, "colour", "facet")));
+    const RowGroups groups = group_rows(arena, table, names_from(WORDS(place, "colour", "facet")));
     for (size_t i = 0; i < groups.count; i++) {
         const char *name = cell_text(arena, table_find(table, place), groups.items[i].items[0]);
         if (name && groups.items[i].count > 1)
@@ -270,7 +238,7 @@ static bool run(const StageCall *call, Error *err)
         return false;
     if (opt->mark == BARS && opt->colour && !level)
         table.columns.items[0] =
-            as_classes(call->arena, table.columns.items[0], table.rows); /* to stand side by side */
+            column_as_text(call->arena, table.columns.items[0], table.rows); /* to stand side by side */
     if (opt->mark == BOXES)
         table = as_boxes(call->arena, &table, place, level ? "x" : "y");
     if (opt->mark == LINES)

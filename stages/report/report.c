@@ -1,4 +1,4 @@
-#include "stages/report/figure_files.h"
+#include "stages/report/page/figure_files.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
+#include "stages/data/columns.h"
 #include "stages/data/coordinates.h"
-#include "stages/figures/figure.h"
 #include "stages/figures/map.h"
 
 typedef struct {
@@ -26,10 +26,7 @@ static Column as_shown(Arena *arena, Column column, size_t rows)
         if (column.texts ||
             (column.numbers[row] != 0 && column.numbers[row] != 1 && !isnan(column.numbers[row])))
             return column;
-    const char **texts = NEW(arena, const char *, rows);
-    for (size_t row = 0; row < rows; row++)
-        texts[row] = cell_text(arena, &column, row);
-    return (Column){.name = column.name, .texts = texts};
+    return column_as_text(arena, column, rows);
 }
 
 static bool run(const StageCall *call, Error *err)

@@ -1,8 +1,6 @@
-#include "engine/base/index.h"
+#include "stages/data/columns.h"
 #include "stages/data/gathered.h"
 #include "stages/numerics/summary.h"
-
-#include <string.h>
 
 typedef struct {
     const char *column, *first, *second;
@@ -49,37 +47,29 @@ static bool check(const void *options, Error *err)
            fail(err, "the contrast's 'first' and 'second' are the same");
 }
 
-typedef VECTOR(Column) Columns;
-
-static bool find_columns(Arena *arena, const Table *table, Names names, Columns *out, Error *err)
+static bool find_columns(Arena *arena, const Table *table, Names names, Table *out, Error *err)
 {
+    *out = (Table){.rows = table->rows};
     for (size_t i = 0; i < names.count; i++) {
         const Column *column = table_find(table, names.items[i]);
         if (!column)
             return fail(err, "'%s' is neither a column of the table nor an axis under 'over'; %s",
                         names.items[i], names_hint(arena, table_names(arena, table), names.items[i]));
-        PUSH(arena, out, *column);
+        table_add(arena, out, *column);
     }
     return true;
 }
 
 /* For each row, the first that has the same values in these columns. */
-static const size_t *first_alike(Arena *arena, const Columns *columns, size_t rows)
+static const size_t *first_alike(Arena *arena, const Table *keys)
 {
-    Index *seen = index_create(arena, rows);
-    size_t *firsts = NEW(arena, size_t, rows);
-    for (size_t row = 0; row < rows; row++) {
-        const char *key = "";
-        for (size_t i = 0; i < columns->count; i++) {
-            const char *cell = cell_text(arena, &columns->items[i], row);
-            key = text_format(arena, "%s%zu:%s", key, cell ? strlen(cell) : 0, cell ? cell : "");
-        }
-        firsts[row] = index_add(seen, key, row);
-    }
+    const RowGroups groups = rows_group(arena, keys);
+    size_t *firsts = NEW(arena, size_t, keys->rows);
+    for (size_t i = 0; i < groups.count; i++)
+        for (size_t k = 0; k < groups.items[i].count; k++)
+            firsts[groups.items[i].items[k]] = groups.items[i].items[0];
     return firsts;
 }
-
-typedef VECTOR(uint32_t) RowList;
 
 /* The rows of a group. In a contrast, `second` has the partner of each. */
 typedef struct {
@@ -87,10 +77,10 @@ typedef struct {
 } Group;
 
 /* Within what has the same `keys`, the two values' rows are paired in order. */
-static bool pair_rows(Arena *arena, const Contrast *contrast, const Column *column, const Columns *keys,
-                      const size_t *group_of, Group *groups, size_t rows, Error *err)
+static bool pair_rows(Arena *arena, const Contrast *contrast, const Column *column, const Table *keys,
+                      const size_t *group_of, Group *groups, Error *err)
 {
-    const size_t *alike = first_alike(arena, keys, rows);
+    const size_t *alike = first_alike(arena, keys), rows = keys->rows;
     Group *sides = NEW(arena, Group, rows);
     size_t pairs = 0;
     for (size_t row = 0; row < rows; row++)
@@ -114,28 +104,25 @@ static bool pair_rows(Arena *arena, const Contrast *contrast, const Column *colu
 }
 
 /* Each group stands at its first row. */
-static const Group *group_rows(const StageCall *call, const Table *table, size_t axes, const Columns *by,
+static const Group *group_rows(const StageCall *call, const Table *table, size_t axes, const Table *by,
                                Error *err)
 {
     const Contrast *contrast = ((const Options *)call->options)->contrast;
     Arena *arena = call->arena;
-    const size_t *group_of = first_alike(arena, by, table->rows);
+    const size_t *group_of = first_alike(arena, by);
     Group *groups = NEW(arena, Group, table->rows);
     if (!contrast) {
         for (size_t row = 0; row < table->rows; row++)
             PUSH(arena, &groups[group_of[row]].first, (uint32_t)row);
         return groups;
     }
-    Columns contrasted = {0}, keys = {0};
+    Table contrasted, keys = table_copy(arena, by);
     if (!find_columns(arena, table, (Names){&contrast->column, 1}, &contrasted, err))
         return NULL;
-    for (size_t i = 0; i < by->count; i++)
-        PUSH(arena, &keys, by->items[i]);
     for (size_t i = 0; i < axes; i++)
         if (!text_equal(table->columns.items[i].name, contrast->column))
-            PUSH(arena, &keys, table->columns.items[i]);
-    return pair_rows(arena, contrast, contrasted.items, &keys, group_of, groups, table->rows, err) ? groups
-                                                                                                   : NULL;
+            table_add(arena, &keys, table->columns.items[i]);
+    return pair_rows(arena, contrast, contrasted.columns.items, &keys, group_of, groups, err) ? groups : NULL;
 }
 
 static void add_cell(Arena *arena, Table *row, const char *name, double value)
@@ -178,24 +165,25 @@ static Table summary_row(Arena *arena, const Column *column, const Group *group)
     return row;
 }
 
-static bool write_summary(const StageCall *call, const Columns *columns, const Columns *by,
-                          const Group *groups, size_t rows, Error *err)
+static bool write_summary(const StageCall *call, const Table *chosen, const Table *by, const Group *groups,
+                          Error *err)
 {
     Arena *arena = call->arena;
     VECTOR(Table) parts = {0};
     RowList examples = {0};
-    for (size_t row = 0; row < rows; row++)
-        for (size_t i = 0; groups[row].first.count > 0 && i < columns->count; i++) {
-            PUSH(arena, &parts, summary_row(arena, &columns->items[i], &groups[row]));
+    for (size_t row = 0; row < by->rows; row++)
+        for (size_t i = 0; groups[row].first.count > 0 && i < chosen->columns.count; i++) {
+            PUSH(arena, &parts, summary_row(arena, &chosen->columns.items[i], &groups[row]));
             PUSH(arena, &examples, (uint32_t)row);
         }
     const Table body = table_stack(arena, parts.items, parts.count);
     Table summary = {.rows = body.rows};
-    for (size_t i = 0; i < by->count; i++) {
-        if (table_find(&body, by->items[i].name) || table_find(&summary, by->items[i].name))
+    for (size_t i = 0; i < by->columns.count; i++) {
+        const Column *key = &by->columns.items[i];
+        if (table_find(&body, key->name) || table_find(&summary, key->name))
             return fail(err, "'%s' cannot be in 'by', since the summary already has a column of that name",
-                        by->items[i].name);
-        table_add(arena, &summary, column_take(arena, &by->items[i], (Rows){examples.items, examples.count}));
+                        key->name);
+        table_add(arena, &summary, column_take(arena, key, ROWS_OF(examples)));
     }
     table_add_all(arena, &summary, &body);
     stage_table(call, "summary", &summary);
@@ -206,18 +194,17 @@ static bool run(const StageCall *call, Error *err)
 {
     const Options *opt = call->options;
     const Members members = stage_members(call, opt->data);
-    Table table = {0};
-    Columns columns = {0}, by = {0};
+    Table table = {0}, chosen, by;
     if (!gathered_table(call, members, NAME_OF_DATA, opt->table, opt->columns, &table, err) ||
-        !find_columns(call->arena, &table, opt->columns, &columns, err) ||
+        !find_columns(call->arena, &table, opt->columns, &chosen, err) ||
         !find_columns(call->arena, &table, opt->by, &by, err))
         return false;
-    for (size_t i = 0; i < columns.count; i++)
-        if (!columns.items[i].numbers)
+    for (size_t i = 0; i < chosen.columns.count; i++)
+        if (!chosen.columns.items[i].numbers)
             return fail(err, "'%s' holds text, and 'columns' must be numbers; list it under 'by'",
-                        columns.items[i].name);
+                        chosen.columns.items[i].name);
     const Group *groups = group_rows(call, &table, members.axes.count, &by, err);
-    return groups && write_summary(call, &columns, &by, groups, table.rows, err);
+    return groups && write_summary(call, &chosen, &by, groups, err);
 }
 
 const StageType summarize_stage = {

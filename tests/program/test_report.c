@@ -32,7 +32,7 @@ static const char *result(const Project *project, const char *name)
 TEST(a_diagram_has_the_leading_taxa_as_percent_in_order_of_age)
 {
     const Project project =
-        with_core(arena, "stages:\n" CORE REPORT "  pollen: {uses: diagram, data: core, leading: 2}\n", core);
+        with_core(arena, "stages:\n" CORE REPORT "  pollen: {uses: diagram, data: core, top: 2}\n", core);
     project_run(&project);
     const Table curves = project_show(&project, "pollen", NULL);
     assert_int_equal(curves.rows, 6);
@@ -55,7 +55,7 @@ TEST(users_text_stays_text_and_nothing_is_fetched)
     const Project project = with_core(
         arena,
         "title: '</title><i>&amp;%s'\ndescription: '<i>'\nsweep: {choice: {'<i>\"': 1, plain: "
-        "2}}\nstages:\n" CORE REPORT "  pollen: {uses: diagram, data: core, leading: $choice}\n  map: {uses: "
+        "2}}\nstages:\n" CORE REPORT "  pollen: {uses: diagram, data: core, top: $choice}\n  map: {uses: "
         "sample_map, data: core, colour: zone}\n"
         "  lost: {uses: sample_map, data: core, colour: '<i>'}\n",
         "id,age,lon,lat,zone,<i>Olea,Pinus\n<i>,,1,50,</text><i>,1,1\nb,1,2,51,<i>,9,1\nc,2,2,51,<i>,9,1\n");

@@ -1,5 +1,5 @@
 /* The report's page, from a run that is made up. */
-#include "stages/report/page.h"
+#include "stages/report/page/page.h"
 #include "tests/support/test.h"
 
 #include <string.h>

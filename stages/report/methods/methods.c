@@ -23,7 +23,7 @@ typedef struct {
 /* A check that did not apply was not done. */
 static bool was_skipped(const Products *products)
 {
-    const Product *verdict = products_find(products, PRODUCT_TABLE, "verdict");
+    const Product *verdict = products_find(products, PRODUCT_TABLE, VERDICT_TABLE);
     for (size_t row = 0; verdict && row < verdict->table.rows; row++)
         if (!cell_equals(table_find(&verdict->table, "status"), row, "skipped"))
             return false;
@@ -148,14 +148,6 @@ static bool describe(Writing *job, size_t at, Error *err)
     return true;
 }
 
-static size_t position_of(const Overview *overview, const char *name)
-{
-    size_t at = 0;
-    while (!text_equal(overview->stages[at].name, name))
-        at++;
-    return at;
-}
-
 /* Depth first, so that each line of work is told to its end. A stage comes before those that are its parts.
  */
 static bool visit(Writing *job, size_t at, Error *err)
@@ -167,7 +159,7 @@ static bool visit(Writing *job, size_t at, Error *err)
     job->lines[at] = job->line;
     for (int parts = 0; parts < 2; parts++) {
         for (size_t i = 0; i < stage->inputs.count; i++) {
-            const size_t input = position_of(overview, stage->inputs.items[i]);
+            const size_t input = stage_called(overview, stage->inputs.items[i]);
             if ((overview->stages[input].part_of != NULL) == parts && !visit(job, input, err))
                 return false;
         }

@@ -1,7 +1,7 @@
 /* The methods section: every stage's Spec.methods, filled in and put in an order that reads well. */
 #pragma once
 
-#include "stages/report/outline.h"
+#include "stages/report/page/outline.h"
 
 typedef struct {
     NameVector paragraphs, references; /* plain text */

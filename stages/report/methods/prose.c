@@ -160,7 +160,7 @@ static const char *tell_learners(const Teller *teller, const char *name, Witness
                                      : "the same learner";
 }
 
-static size_t stage_called(const Overview *overview, const char *name)
+size_t stage_called(const Overview *overview, const char *name)
 {
     size_t at = 0;
     while (at + 1 < overview->stage_count && !text_equal(overview->stages[at].name, name))

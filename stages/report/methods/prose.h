@@ -1,17 +1,31 @@
 /* Filling in a Spec's `methods` for all the tasks of a stage at once. A stage's template is whole sentences
  * in the past tense. A learner's is a noun phrase that can follow "fitted by".
  *
- *   {k}            a setting. Also {table.file}, {found.NAME} for a stage_fact(), and {TABLE.COLUMN} for a
- * table of one row. Where tasks differ, the values are listed, or their range is given. {k:STYLE} #sample or
- * #taxon/taxa: a count and its noun. %: a share as a percentage. words: a name such as `max_bias` in words.
- * text: as written. or: a list of alternatives. count: a list's length. keys, = and each: a mapping's keys,
- * alone, as "a = 1", or each before its condition. learner: that learner's own template, and any other
- * settings that are not at their defaults. {data}         an input: nothing if it is the last of its kind
- * that was described, and otherwise a space and its name. {data:name} is always the name, and {inputs} lists
- * all of them, and {over} the axes gathered. [k:...]        only if k is set, and is not false, 0 or empty.
- * `first` is set for the first stage of a type. [m=a,b:...|m=c:...|:...]   the first branch that holds. Where
- * tasks differ, each branch is given.
- *   @key, @key()   "Breiman 2001" and "Breiman (2001)", from references.def. */
+ * Values. Where tasks differ, they are listed, or their range is given.
+ *   {k}, {table.file}   a setting
+ *   {found.NAME}        a stage_fact()
+ *   {TABLE.COLUMN}      the cell of a table of one row
+ *   {data}              an input: a space and its name, or nothing if it is the last described of its kind
+ *   {inputs}, {over}    the names of all inputs; the axes gathered
+ *
+ * Styles, as in {k:words}.
+ *   #sample, #taxon/taxa   a count and its noun
+ *   %                      a share as a percentage
+ *   words                  a name such as `max_bias` in words
+ *   text                   as written
+ *   or                     a list of alternatives
+ *   count                  a list's length
+ *   keys, =, each          a mapping's keys: alone, as "a = 1", or each before its condition
+ *   learner                that learner's own template, and any other settings not at their defaults
+ *   name                   an input's name, always
+ *
+ * Choices. Where tasks differ, each branch is given.
+ *   [k:...]                    only if k is set, and is not false, 0 or empty
+ *   [first:...]                only for the first stage of a type
+ *   [m=a,b:...|m=c:...|:...]   the first branch that holds
+ *
+ * Citations, from references.def.
+ *   @key, @key()   "Breiman 2001" and "Breiman (2001)" */
 #pragma once
 
 #include "engine/stage/overview.h"
@@ -37,6 +51,8 @@ typedef struct {
     NameVector listed_axes; /* those whose labels the current stage's sentences have gone through */
 } Telling;
 
+/* The place in the overview of a stage that is known to be there. */
+size_t stage_called(const Overview *overview, const char *name);
 const char *prose_tell(Telling *telling, const StageOverview *stage, Witnesses tasks);
 /* Whether the template is well formed, and names only settings, choices, tables and references that exist.
  * `type` is NULL for a learner. */

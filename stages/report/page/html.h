@@ -6,7 +6,7 @@
 /* Markup with holes: each %s is a text, which is escaped, and each %zu a count. There are no others. */
 void html(Buffer *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
-bool column_is_blank(const Column *column, size_t rows);
+Table without_blank_columns(Arena *arena, const Table *table);
 /* A table that the reader can sort, with its numbers rounded for reading. If `status` names a column, its
  * words are shown as badges. */
 void html_table(Buffer *out, Arena *arena, const Table *table, const char *status);

@@ -1,4 +1,4 @@
-#include "stages/report/figure_files.h"
+#include "stages/report/page/figure_files.h"
 
 #include "engine/base/pool.h"
 #include "stages/figures/print.h"

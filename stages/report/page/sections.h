@@ -1,14 +1,18 @@
 /* The parts of the page. */
 #pragma once
 
-#include "stages/report/html.h"
-#include "stages/report/page.h"
+#include "stages/report/page/html.h"
+#include "stages/report/page/page.h"
 
 /* verdicts.c */
-extern const char verdict_table[];
 /* Whether any warns or fails. */
 bool verdicts_are_grave(const Products *products);
 void verdicts_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products);
+
+/* expectations.c */
+/* `status` is held, failed or known. */
+size_t expectations_count(const Table *expectations, const char *status);
+void expectations_write(Buffer *out, Arena *arena, const Table *expectations);
 
 /* results.c */
 void results_add(Page *page, Arena *scratch, const Entry *entry, const Products *products, Exhibits exhibits);

@@ -3,6 +3,9 @@
 
 #include "engine/stage/overview.h"
 
+/* The table in which a check gives its verdicts. */
+#define VERDICT_TABLE "verdict"
+
 /* What the recipe says of one stage's results. */
 typedef struct {
     const char *stage, *title, *caption;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "stages/figures/render.h"
-#include "stages/report/outline.h"
-#include "stages/report/titles.h"
+#include "stages/report/page/outline.h"
+#include "stages/report/page/titles.h"
 
 /* Tasks that describe a figure alike, drawn together. Those that differ, as when a sweep changes the
  * target and so the axes' meaning, cannot share one. */

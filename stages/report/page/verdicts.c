@@ -1,9 +1,8 @@
 /* The verdicts of checks. Failures and warnings stand open, and the rest are folded beneath them. */
-#include "stages/report/sections.h"
+#include "stages/data/columns.h"
+#include "stages/report/page/sections.h"
 
 enum { MOST_GRAVE = 30, MOST_FOLDED = 60, MOST_CHECKS_NAMED = 12 };
-
-const char verdict_table[] = "verdict";
 
 static Status status_at(const Table *table, size_t row)
 {
@@ -17,23 +16,18 @@ static Status status_at(const Table *table, size_t row)
 
 bool verdicts_are_grave(const Products *products)
 {
-    const Product *product = products_find(products, PRODUCT_TABLE, verdict_table);
+    const Product *product = products_find(products, PRODUCT_TABLE, VERDICT_TABLE);
     for (size_t row = 0; product && row < product->table.rows; row++)
         if (status_at(&product->table, row) < STATUS_PASS)
             return true;
     return false;
 }
 
-typedef VECTOR(uint32_t) RowVector;
-
-static void write_rows(Buffer *out, Arena *arena, const StageOverview *stage, const Table *all,
-                       RowVector rows, size_t most)
+static void write_rows(Buffer *out, Arena *arena, const StageOverview *stage, const Table *all, RowList rows,
+                       size_t most)
 {
     const Table shown = table_take(arena, all, (Rows){rows.items, rows.count < most ? rows.count : most});
-    Table filled = {.rows = shown.rows};
-    for (size_t i = 0; i < shown.columns.count; i++)
-        if (!column_is_blank(&shown.columns.items[i], shown.rows))
-            table_add(arena, &filled, shown.columns.items[i]);
+    const Table filled = without_blank_columns(arena, &shown);
     html_table(out, arena, &filled, "status");
     if (shown.rows < rows.count)
         html(out,
@@ -43,7 +37,7 @@ static void write_rows(Buffer *out, Arena *arena, const StageOverview *stage, co
 }
 
 static void write_folded(Buffer *out, Arena *arena, const StageOverview *stage, const Table *all,
-                         RowVector rows, Status status)
+                         RowList rows, Status status)
 {
     if (!rows.count)
         return;
@@ -64,11 +58,11 @@ static void write_folded(Buffer *out, Arena *arena, const StageOverview *stage, 
 
 void verdicts_add(Page *page, Arena *scratch, const StageOverview *stage, const Products *products)
 {
-    const Product *product = products_find(products, PRODUCT_TABLE, verdict_table);
+    const Product *product = products_find(products, PRODUCT_TABLE, VERDICT_TABLE);
     if (!product || !product->table.rows)
         return;
     const Table *all = &product->table;
-    RowVector rows[STATUS_COUNT] = {0}, grave = {0};
+    RowList rows[STATUS_COUNT] = {0}, grave = {0};
     for (size_t row = 0; row < all->rows; row++) {
         const Status status = status_at(all, row);
         PUSH(scratch, &rows[status], (uint32_t)row);

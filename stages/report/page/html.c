@@ -1,4 +1,4 @@
-#include "stages/report/html.h"
+#include "stages/report/page/html.h"
 
 #include "stages/figures/svg.h"
 #include "stages/figures/words.h"
@@ -78,12 +78,21 @@ static void write_text_cell(Buffer *out, Arena *arena, const char *text, bool is
     }
 }
 
-bool column_is_blank(const Column *column, size_t rows)
+static bool column_is_blank(const Column *column, size_t rows)
 {
     for (size_t row = 0; row < rows; row++)
         if (!cell_is_missing(column, row) && (column->numbers || *column->texts[row]))
             return false;
     return true;
+}
+
+Table without_blank_columns(Arena *arena, const Table *table)
+{
+    Table filled = {.rows = table->rows};
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (!column_is_blank(&table->columns.items[i], table->rows))
+            table_add(arena, &filled, table->columns.items[i]);
+    return filled;
 }
 
 void html_table(Buffer *out, Arena *arena, const Table *table, const char *status)

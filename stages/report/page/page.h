@@ -1,8 +1,8 @@
 /* The report's page. Start one as {.arena = arena, .overview = overview}, add each stage, then finish it. */
 #pragma once
 
-#include "stages/report/exhibits.h"
 #include "stages/report/methods/methods.h"
+#include "stages/report/page/exhibits.h"
 
 typedef struct {
     const char *path; /* in the results folder, without its ending */

@@ -1,7 +1,8 @@
 /* What each stage found: its figures and headline tables. */
+#include "stages/data/columns.h"
 #include "stages/figures/svg.h"
 #include "stages/figures/words.h"
-#include "stages/report/sections.h"
+#include "stages/report/page/sections.h"
 
 #include <string.h>
 
@@ -51,13 +52,13 @@ static bool starts_task(const Table *table, size_t axes, size_t row)
 /* Up to `each` rows of every task, until there are `most`. */
 static Rows leading_rows(Arena *arena, const Table *table, size_t axes, size_t each, size_t most)
 {
-    VECTOR(uint32_t) rows = {0};
+    RowList rows = {0};
     for (size_t row = 0, place = 0; row < table->rows && rows.count < most; row++) {
         place = starts_task(table, axes, row) ? 0 : place + 1;
         if (place < each)
             PUSH(arena, &rows, (uint32_t)row);
     }
-    return (Rows){rows.items, rows.count};
+    return ROWS_OF(rows);
 }
 
 static void write_table(Buffer *out, Arena *arena, const StageOverview *stage, const TableSpec *spec,
@@ -72,10 +73,7 @@ static void write_table(Buffer *out, Arena *arena, const StageOverview *stage, c
         return;
     }
     const size_t each = all->rows <= most ? most : clamp(GLIMPSE / tasks, 1, GLIMPSE);
-    Table filled = {.rows = all->rows};
-    for (size_t i = 0; i < all->columns.count; i++)
-        if (i < stage->done.axes.count || !column_is_blank(&all->columns.items[i], all->rows))
-            table_add(arena, &filled, all->columns.items[i]);
+    const Table filled = without_blank_columns(arena, all);
     Table shown = filled;
     shown.columns.count = clamp(filled.columns.count, 0, MOST_COLUMNS);
     shown = table_take(arena, &shown, leading_rows(arena, all, stage->done.axes.count, each, most));
@@ -163,7 +161,7 @@ void results_add(Page *page, Arena *scratch, const Entry *entry, const Products 
         const TableSpec *spec = specs.items[i];
         const Product *product = products_find(products, PRODUCT_TABLE, spec->name);
         if (spec->use <= TABLE_DETAIL && entry_shows(entry, spec->name, spec->use == TABLE_HEADLINE) &&
-            product && product->table.rows && !text_equal(spec->name, verdict_table))
+            product && product->table.rows && !text_equal(spec->name, VERDICT_TABLE))
             write_table(&body, scratch, stage, spec, &product->table, has_figure(exhibits, spec->name));
     }
     if (body.size || (entry->section && (entry->section->caption || entry->section->title))) {

@@ -1,7 +1,7 @@
 /* The figures as files of their own. */
 #pragma once
 
-#include "stages/report/page.h"
+#include "stages/report/page/page.h"
 
 /* Ends with NULL. */
 extern const char *const format_names[];

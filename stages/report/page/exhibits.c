@@ -1,6 +1,6 @@
-#include "stages/report/exhibits.h"
+#include "stages/report/page/exhibits.h"
 
-#include "stages/report/condense.h"
+#include "stages/report/page/condense.h"
 
 enum { MOST_VARIANTS = 6 };
 
@@ -119,15 +119,8 @@ static bool draw_group(const StageCall *call, Arena *arena, const StageOverview 
         sweep_condense(arena, stage_overview(call)->draw_axes, figure, &tables, &axes);
     figure_retitle(arena, stage, labels, figure);
     tables = tables_retitled(arena, labels, figure, &tables, axes.count);
-    const char **words = NEW(arena, const char *, axes.count);
-    for (size_t i = 0; i < axes.count; i++)
-        words[i] = title_of(arena, labels, axes.items[i]);
-    axes.items = words;
-    for (size_t i = 0; i < group->sheets.count; i++)
-        for (size_t k = 0; k < group->sheets.items[i].grid.layers.count; k++) {
-            GridLayer *layer = &group->sheets.items[i].grid.layers.items[k];
-            layer->name = title_of(arena, labels, layer->name);
-        }
+    axes = names_retitled(arena, labels, axes);
+    sheets_retitle(arena, labels, group->sheets);
     if (group->sheets.count)
         return map_render(arena, figure, group->sheets, &tables, axes, &group->exhibit.canvas, err);
     figure_render(arena, figure, &tables, axes, &group->exhibit.canvas);

@@ -1,4 +1,4 @@
-#include "stages/report/outline.h"
+#include "stages/report/page/outline.h"
 
 static const Param params[] = {
     {PARAM_TYPED(Section, stage, param_stage_name, const char *), .required = true, .help = "Whose results."},

@@ -1,8 +1,8 @@
-#include "stages/report/condense.h"
+#include "stages/report/page/condense.h"
 
-#include "engine/base/index.h"
-#include "engine/base/number.h"
+#include "stages/data/columns.h"
 #include "stages/numerics/sort.h"
+#include "stages/numerics/summary.h"
 
 enum { FEWEST_STEPS = 5, MOST_ROWS = 40, MOST_LINES = 8 };
 
@@ -12,16 +12,10 @@ typedef struct {
     enum { KEPT, ACROSS, SUMMARISED } use;
 } AxisUse;
 
-static AxisUse survey(Arena *arena, const Column *column, size_t rows)
+static AxisUse survey(Arena *arena, Column axis, size_t rows)
 {
-    AxisUse axis = {.numeric = true};
-    Index *seen = index_create(arena, 0);
-    for (size_t row = 0; row < rows; row++) {
-        double number;
-        axis.labels += index_add(seen, column->texts[row], axis.labels) == axis.labels;
-        axis.numeric &= number_parse(column->texts[row], &number);
-    }
-    return axis;
+    return (AxisUse){.labels = rows_group(arena, &(Table){rows, {&axis, 1, 1}}).count,
+                     .numeric = column_as_numbers(arena, axis, rows).numbers != NULL};
 }
 
 /* Of those that are still kept; NULL if there is none. */
@@ -46,7 +40,7 @@ static const AxisUse *choose_uses(Arena *arena, const Table *table, Names axes, 
 {
     AxisUse *uses = NEW(arena, AxisUse, axes.count);
     for (size_t i = 0; i < axes.count; i++) {
-        uses[i] = survey(arena, &table->columns.items[i], table->rows);
+        uses[i] = survey(arena, table->columns.items[i], table->rows);
         if (uses[i].labels > 1 && names_find(draw_axes, axes.items[i]) != NOT_FOUND)
             uses[i].use = SUMMARISED;
     }
@@ -67,27 +61,22 @@ typedef struct {
 /* A row for each combination of the keys. The new columns' names start with a space, as no axis's can. */
 static Table summarise(Arena *arena, const Table *keys, Measures of)
 {
-    Index *index = index_create(arena, 0);
-    VECTOR(uint32_t) firsts = {0};
-    size_t *groups = NEW(arena, size_t, keys->rows);
-    for (size_t row = 0; row < keys->rows; row++) {
-        const char *key = "";
-        for (size_t i = 0; i < keys->columns.count; i++)
-            key = text_format(arena, "%s\n%s", key, cell_text(arena, &keys->columns.items[i], row));
-        if ((groups[row] = index_add(index, key, firsts.count)) == firsts.count)
-            PUSH(arena, &firsts, (uint32_t)row);
-    }
-    Table table = table_take(arena, keys, (Rows){firsts.items, firsts.count});
+    const RowGroups groups = rows_group(arena, keys);
+    Table table = table_take(arena, keys, groups_first_rows(arena, groups));
     double *mean = table_add_numbers(arena, &table, " mean"), *low = table_add_numbers(arena, &table, " low"),
-           *high = table_add_numbers(arena, &table, " high"), *counts = NEW(arena, double, table.rows);
-    for (size_t row = 0; row < keys->rows; row++) {
-        const size_t at = groups[row];
-        const double value = of.value->numbers[row];
-        if (isnan(value))
-            continue;
-        mean[at] = ++counts[at] > 1 ? mean[at] + (value - mean[at]) / counts[at] : value;
-        low[at] = fmin(low[at], of.low ? of.low->numbers[row] : value);
-        high[at] = fmax(high[at], of.high ? of.high->numbers[row] : value);
+           *high = table_add_numbers(arena, &table, " high");
+    for (size_t i = 0; i < groups.count; i++) {
+        Moments moments = {0};
+        for (size_t k = 0; k < groups.items[i].count; k++) {
+            const size_t row = groups.items[i].items[k];
+            const double value = of.value->numbers[row];
+            if (isnan(value))
+                continue;
+            moments_add(&moments, value);
+            low[i] = fmin(low[i], of.low ? of.low->numbers[row] : value);
+            high[i] = fmax(high[i], of.high ? of.high->numbers[row] : value);
+        }
+        mean[i] = moments_mean(moments);
     }
     return table;
 }
@@ -98,14 +87,6 @@ static const Layer *layer_of(const Figure *figure, Mark mark)
         if (figure->layers[i].mark == mark)
             return &figure->layers[i];
     return NULL;
-}
-
-static Column as_numbers(Arena *arena, const Column *labels, size_t rows)
-{
-    double *numbers = numbers_missing(arena, rows);
-    for (size_t row = 0; row < rows; row++)
-        number_parse(labels->texts[row], &numbers[row]);
-    return (Column){.name = " across", .numbers = numbers};
 }
 
 /* Lines join rows in their order. */
@@ -160,7 +141,10 @@ void sweep_condense(Arena *arena, Names draw_axes, Figure *figure, Products *tab
     if (kept.count == axes->count)
         return;
     if (across != NOT_FOUND)
-        table_add(arena, &keys, as_numbers(arena, &all->columns.items[across], all->rows));
+        table_add(
+            arena, &keys,
+            (Column){.name = " across",
+                     .numbers = column_as_numbers(arena, all->columns.items[across], all->rows).numbers});
     if (table_find(all, figure->facet))
         table_add(arena, &keys, *table_find(all, figure->facet));
     const bool own = interval && !over;

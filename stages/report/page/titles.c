@@ -1,4 +1,4 @@
-#include "stages/report/titles.h"
+#include "stages/report/page/titles.h"
 
 #include "stages/figures/words.h"
 
@@ -37,6 +37,23 @@ const char *title_of(Arena *arena, UserLabels labels, const char *name)
 {
     const char *label = relabelled(arena, labels, name);
     return label != name ? label : name_as_title(arena, name);
+}
+
+Names names_retitled(Arena *arena, UserLabels labels, Names names)
+{
+    const char **titles = NEW(arena, const char *, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        titles[i] = title_of(arena, labels, names.items[i]);
+    return (Names){titles, names.count};
+}
+
+void sheets_retitle(Arena *arena, UserLabels labels, MapSheets sheets)
+{
+    for (size_t i = 0; i < sheets.count; i++)
+        for (size_t k = 0; k < sheets.items[i].grid.layers.count; k++) {
+            GridLayer *layer = &sheets.items[i].grid.layers.items[k];
+            layer->name = title_of(arena, labels, layer->name);
+        }
 }
 
 void figure_retitle(Arena *arena, const StageOverview *stage, UserLabels labels, Figure *figure)

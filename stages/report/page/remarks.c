@@ -1,6 +1,6 @@
 /* Errors, warnings and notes. */
 #include "engine/base/index.h"
-#include "stages/report/sections.h"
+#include "stages/report/page/sections.h"
 
 enum { MOST_REMARKS = 25, MOST_OPEN = 5, MOST_TASKS_NAMED = 4 };
 

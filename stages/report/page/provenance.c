@@ -2,7 +2,7 @@
  * recipe. */
 #include "engine/base/identity.h"
 #include "engine/stage/graph.h"
-#include "stages/report/sections.h"
+#include "stages/report/page/sections.h"
 
 #include <inttypes.h>
 

@@ -10,17 +10,17 @@ typedef struct {
     double gutter; /* the room for those labels */
     double width;  /* of a panel */
     double pitch;  /* of categories on the y axis */
-} Grid;
+} Lattice;
 
-static double between_panels(const Grid *grid)
+static double between_panels(const Lattice *lattice)
 {
-    return PANEL_GAP + (grid->shares_y ? 0 : grid->gutter);
+    return PANEL_GAP + (lattice->shares_y ? 0 : lattice->gutter);
 }
 
-static double width_for(const Grid *grid, size_t columns)
+static double width_for(const Lattice *lattice, size_t columns)
 {
-    const double room = FIGURE_WIDTH - PANEL_GAP / 2.0 - grid->left;
-    return (room - (double)(columns - 1) * between_panels(grid)) / (double)columns;
+    const double room = FIGURE_WIDTH - PANEL_GAP / 2.0 - lattice->left;
+    return (room - (double)(columns - 1) * between_panels(lattice)) / (double)columns;
 }
 
 static double most_categories(const Plot *plot, Dimension dimension)
@@ -46,7 +46,7 @@ static bool is_series(const Plot *plot)
     return false;
 }
 
-static size_t choose_columns(const Plot *plot, const Grid *grid)
+static size_t choose_columns(const Plot *plot, const Lattice *lattice)
 {
     const size_t count = plot->panels.count;
     size_t facets = 1;
@@ -62,53 +62,54 @@ static size_t choose_columns(const Plot *plot, const Grid *grid)
     const size_t run = plot->figure->facet_run;
     if (run > 1 && run <= count) {
         const size_t whole_runs = columns > run ? columns - columns % run : run;
-        if (width_for(grid, whole_runs) >= narrowest)
+        if (width_for(lattice, whole_runs) >= narrowest)
             return whole_runs;
     }
     if (plot->stacked || (facets == 1 && count <= 4 && !rows_of_names && is_series(plot)))
         columns = count <= 4 ? 1 : 2; /* series read best long */
-    while (columns > 1 && width_for(grid, columns) < narrowest)
+    while (columns > 1 && width_for(lattice, columns) < narrowest)
         columns--;
     /* No more than that many rows need, so that the last is not nearly empty. */
     return (size_t)ceil((double)count / ceil((double)count / (double)columns));
 }
 
-static Grid plan_grid(const Plot *plot)
+static Lattice plan_lattice(const Plot *plot)
 {
-    Grid grid = {.shares_y = true};
+    Lattice lattice = {.shares_y = true};
     for (size_t p = 0; p < plot->panels.count; p++) {
         const Scale *y = plot->panels.items[p].scale[Y];
         if (p > 0 && y == plot->panels.items[0].scale[Y])
             continue;
-        grid.shares_y = p == 0;
-        grid.gutter = fmax(grid.gutter, y_axis_width(plot->arena, y));
-        grid.pitch = fmax(grid.pitch, y_axis_pitch(plot->arena, y));
+        lattice.shares_y = p == 0;
+        lattice.gutter = fmax(lattice.gutter, y_axis_width(plot->arena, y));
+        lattice.pitch = fmax(lattice.pitch, y_axis_pitch(plot->arena, y));
     }
-    grid.left = MARGIN + y_title_width(plot) + fmax(grid.gutter, PANEL_GAP / 2.0);
-    grid.columns = choose_columns(plot, &grid);
+    lattice.left = MARGIN + y_title_width(plot) + fmax(lattice.gutter, PANEL_GAP / 2.0);
+    lattice.columns = choose_columns(plot, &lattice);
     const double across = most_categories(plot, X), down = most_categories(plot, Y);
-    grid.width = fmax(width_for(&grid, grid.columns), 16 * across);
+    lattice.width = fmax(width_for(&lattice, lattice.columns), 16 * across);
     if (plot->aspect > 0)
-        grid.width = fmin(grid.width, (plot->figure->diagonal ? 400 : TALLEST_PANEL) / plot->aspect);
+        lattice.width = fmin(lattice.width, (plot->figure->diagonal ? 400 : TALLEST_PANEL) / plot->aspect);
     if (across > 0)
-        grid.width = fmin(grid.width, fmax(200, across * (down > 0 ? WIDEST_TILE : 130)));
+        lattice.width = fmin(lattice.width, fmax(200, across * (down > 0 ? WIDEST_TILE : 130)));
     if (across > 0 && down > 0)
-        grid.pitch = fmax(grid.pitch, fmin(grid.width / across, WIDEST_TILE) * 0.8);
+        lattice.pitch = fmax(lattice.pitch, fmin(lattice.width / across, WIDEST_TILE) * 0.8);
     else if (plot->dodged)
-        grid.pitch = fmax(grid.pitch, 6 + 6 * fmin((double)plot->shades.classes.names.count, PALETTE_SIZE));
+        lattice.pitch =
+            fmax(lattice.pitch, 6 + 6 * fmin((double)plot->shades.classes.names.count, PALETTE_SIZE));
     if (down > 0 && down <= 12)
-        grid.pitch = fmax(grid.pitch, 24);
-    return grid;
+        lattice.pitch = fmax(lattice.pitch, 24);
+    return lattice;
 }
 
-static double panel_height(const Plot *plot, const Grid *grid, const Panel *panel)
+static double panel_height(const Plot *plot, const Lattice *lattice, const Panel *panel)
 {
     const Scale *y = panel->scale[Y];
     if (y->categorical)
-        return grid->pitch * (y->high - y->low);
+        return lattice->pitch * (y->high - y->low);
     if (plot->aspect > 0)
-        return grid->width * plot->aspect;
-    return fmin(fmax(0.8 * grid->width, 130), plot->panels.count > 1 ? 220 : 330);
+        return lattice->width * plot->aspect;
+    return fmin(fmax(0.8 * lattice->width, 130), plot->panels.count > 1 ? 220 : 330);
 }
 
 static Paragraph heading(Arena *arena, const Panel *panel, double width)
@@ -119,19 +120,21 @@ static Paragraph heading(Arena *arena, const Panel *panel, double width)
 }
 
 /* Returns the bottom of the row's labels. */
-static double draw_row(Canvas *canvas, Plot *plot, const Grid *grid, Panel *panels, size_t count, double top)
+static double draw_row(Canvas *canvas, Plot *plot, const Lattice *lattice, Panel *panels, size_t count,
+                       double top)
 {
     double headroom = 0, bottom = top;
     for (size_t i = 0; i < count; i++)
-        headroom = fmax(headroom, heading(plot->arena, &panels[i], grid->width).height);
+        headroom = fmax(headroom, heading(plot->arena, &panels[i], lattice->width).height);
     top += headroom + 6;
-    const double overhang = fmax(grid->columns == 1 || !grid->shares_y ? grid->gutter : 0, PANEL_GAP / 2.0);
+    const double overhang =
+        fmax(lattice->columns == 1 || !lattice->shares_y ? lattice->gutter : 0, PANEL_GAP / 2.0);
     for (size_t i = 0; i < count; i++) {
         Panel *panel = &panels[i];
-        const double left = grid->left + (double)i * (grid->width + between_panels(grid));
-        const bool labelled = i == 0 || !grid->shares_y;
-        panel->box = (Box){left, top, grid->width, panel_height(plot, grid, panel)};
-        const Paragraph title = heading(plot->arena, panel, grid->width);
+        const double left = lattice->left + (double)i * (lattice->width + between_panels(lattice));
+        const bool labelled = i == 0 || !lattice->shares_y;
+        panel->box = (Box){left, top, lattice->width, panel_height(plot, lattice, panel)};
+        const Paragraph title = heading(plot->arena, panel, lattice->width);
         paragraph_draw(canvas, &title, (Point){left, top - 5 - title.height / 2});
         y_axis_draw(canvas, panel, labelled);
         bottom = fmax(bottom, x_axis_draw(canvas, panel, left - overhang));
@@ -140,26 +143,27 @@ static double draw_row(Canvas *canvas, Plot *plot, const Grid *grid, Panel *pane
     return bottom;
 }
 
-void grid_draw(Canvas *canvas, Plot *plot)
+void lattice_draw(Canvas *canvas, Plot *plot)
 {
-    const Grid grid = plan_grid(plot);
-    const double width = (double)grid.columns * (grid.width + between_panels(&grid)) - between_panels(&grid);
+    const Lattice lattice = plan_lattice(plot);
+    const double width =
+        (double)lattice.columns * (lattice.width + between_panels(&lattice)) - between_panels(&lattice);
     double bottom = plot->top;
     if (plot->title[Y] && y_title_width(plot) == 0) {
         /* A few rows are too short to stand a title beside, so it heads the column of names. */
         const Paragraph title = paragraph_fit(plot->arena, title_label(plot->title[Y], ANCHOR_START),
-                                              grid.left + width - MARGIN, 1);
+                                              lattice.left + width - MARGIN, 1);
         paragraph_draw(canvas, &title, (Point){MARGIN, bottom + title.height / 2});
         bottom += title.height;
     }
-    for (size_t first = 0; first < plot->panels.count; first += grid.columns) {
+    for (size_t first = 0; first < plot->panels.count; first += lattice.columns) {
         const size_t left = plot->panels.count - first;
-        bottom = draw_row(canvas, plot, &grid, &plot->panels.items[first],
-                          left < grid.columns ? left : grid.columns, bottom + (first ? ROW_GAP : 0));
+        bottom = draw_row(canvas, plot, &lattice, &plot->panels.items[first],
+                          left < lattice.columns ? left : lattice.columns, bottom + (first ? ROW_GAP : 0));
     }
     const Box first = plot->panels.items[0].box, last = plot->panels.items[plot->panels.count - 1].box;
-    const Box block = {grid.left, first.top, width, last.top + last.height - first.top};
+    const Box block = {lattice.left, first.top, width, last.top + last.height - first.top};
     bottom = axis_titles_draw(canvas, plot, block, bottom);
     canvas->height = fmax(canvas->height, bottom);
-    canvas->width = grid.left + width + PANEL_GAP / 2.0;
+    canvas->width = lattice.left + width + PANEL_GAP / 2.0;
 }

@@ -1,6 +1,5 @@
 /* The order of the page, and its head. */
-#include "engine/base/number.h"
-#include "stages/report/sections.h"
+#include "stages/report/page/sections.h"
 
 #include <string.h>
 
@@ -29,62 +28,6 @@ void page_add_stage(Page *page, Arena *scratch, const Entry *entry, const Produc
         PUSH(page->arena, &page->hidden, entry->stage->name);
 }
 
-/* Our figures have all manner of units, so each is rounded by itself, finer than a paper would. */
-static Column rounded_singly(Arena *arena, const Column *column, size_t rows)
-{
-    const char **texts = NEW(arena, const char *, rows);
-    for (size_t row = 0; row < rows; row++) {
-        double value;
-        texts[row] = cell_text(arena, column, row);
-        if (texts[row] && number_parse(texts[row], &value))
-            texts[row] = text_format(arena, fabs(value) >= 1e4 ? "%.0f" : "%.5g", value);
-    }
-    return (Column){.name = column->name, .texts = texts};
-}
-
-/* Several columns as one, so that the table fits the page. */
-static Column joined(Arena *arena, const Table *table, const char *name, const char *const *parts,
-                     const char *between)
-{
-    const char **texts = NEW(arena, const char *, table->rows);
-    for (size_t row = 0; row < table->rows; row++)
-        for (const char *const *part = parts; *part; part++) {
-            const char *cell = table_find(table, *part)->texts[row];
-            if (cell)
-                texts[row] = texts[row] ? text_format(arena, "%s%s%s", texts[row], between, cell) : cell;
-        }
-    return (Column){.name = name, .texts = texts};
-}
-
-static size_t count_expectations(const Table *expectations, const char *status)
-{
-    const Column *column = table_find(expectations, "status");
-    size_t count = 0;
-    for (size_t row = 0; column && row < expectations->rows; row++)
-        count += cell_equals(column, row, status);
-    return count;
-}
-
-static void write_expectations(Buffer *out, Arena *arena, const Table *all)
-{
-    if (!all->rows)
-        return;
-    const Column columns[] = {joined(arena, all, "figure", WORDS("stage", "column", "row"), ", "),
-                              *table_find(all, "published"),
-                              rounded_singly(arena, table_find(all, "ours"), all->rows),
-                              *table_find(all, "tolerance"),
-                              *table_find(all, "status"),
-                              joined(arena, all, "source and reason", WORDS("source", "reason"), ". ")};
-    Table shown = {.rows = all->rows};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        if (!column_is_blank(&columns[i], all->rows))
-            table_add(arena, &shown, columns[i]);
-    html_table(out, arena, &shown, "status");
-    if (count_expectations(all, "known"))
-        html(out, "<p class=quiet>Where a difference is known, the tolerance is around the figure that the "
-                  "recipe records as ours, not the published one.</p>\n");
-}
-
 /* What the reader should know before anything else, as badges that lead to the details. */
 static void write_tally(Buffer *out, const Page *page)
 {
@@ -100,13 +43,13 @@ static void write_tally(Buffer *out, const Page *page)
     } badges[] = {
         {failed, "fail", "failures", "task", " failed"},
         {page->statuses[STATUS_FAIL], "fail", "verdicts", "check", " failed"},
-        {count_expectations(&overview->expectations, "failed"), "fail", "published", "published figure",
+        {expectations_count(&overview->expectations, "failed"), "fail", "published", "published figure",
          " not met"},
         {page->statuses[STATUS_WARN], "warn", "verdicts", "check", " warned"},
         {warnings, "warn", "notes", "warning", ""},
-        {count_expectations(&overview->expectations, "known"), "warn", "published", "known difference", ""},
+        {expectations_count(&overview->expectations, "known"), "warn", "published", "known difference", ""},
         {page->statuses[STATUS_PASS], "pass", "verdicts", "check", " passed"},
-        {count_expectations(&overview->expectations, "held"), "pass", "published", "published figure",
+        {expectations_count(&overview->expectations, "held"), "pass", "published", "published figure",
          " held"},
     };
     html(out, "<p class=tally>");
@@ -163,7 +106,7 @@ const char *page_finish(Page *page)
     Buffer failures = {0}, published = {0}, results = {0}, notes = {0}, methods = {0}, graph = {0},
            provenance = {0}, out = {0};
     failures_write(&failures, page->arena, page->overview);
-    write_expectations(&published, page->arena, &page->overview->expectations);
+    expectations_write(&published, page->arena, &page->overview->expectations);
     write_results(&results, page);
     buffer_append(&page->leading, page->verdicts.data, page->verdicts.size);
     buffer_free(&page->verdicts);
