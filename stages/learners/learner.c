@@ -76,19 +76,26 @@ bool learner_with_steps(Arena *arena, const Variant *learner, size_t steps, Vari
 /* Fixed, so that the blocks, and with them any rounding, are the same for any number of threads. */
 enum { QUERY_BLOCK = 256 };
 
+static size_t block_rows(const LearnerType *learner, const Matrix *x)
+{
+    const size_t wanted = learner->block_numbers / (x->columns + 1), share = x->rows / pool_threads();
+    return QUERY_BLOCK * (1 + (wanted < share ? wanted : share) / QUERY_BLOCK);
+}
+
 typedef struct {
     const LearnerType *learner;
     const void *fitted;
     const Queries *queries;
     Predictions out;
+    size_t block_rows;
 } Prediction;
 
 static bool predict_block(void *context, size_t block, Arena *scratch, Error *err)
 {
     (void)err;
     const Prediction *job = context;
-    const size_t first = block * QUERY_BLOCK, left = job->queries->x.rows - first;
-    const size_t rows = left < QUERY_BLOCK ? left : QUERY_BLOCK;
+    const size_t first = block * job->block_rows, left = job->queries->x.rows - first;
+    const size_t rows = left < job->block_rows ? left : job->block_rows;
     const Queries queries = queries_slice(job->queries, first, rows);
     const Predictions out = predictions_slice(&job->out, first, rows);
     job->learner->predict(job->fitted, &queries, &out, scratch);
@@ -98,8 +105,9 @@ static bool predict_block(void *context, size_t block, Arena *scratch, Error *er
 Predictions learner_predict(Arena *arena, const LearnerType *learner, const void *fitted,
                             const Queries *queries, size_t outputs)
 {
-    Prediction job = {learner, fitted, queries, predictions_new(arena, queries->x.rows, outputs)};
-    parallel_for((queries->x.rows + QUERY_BLOCK - 1) / QUERY_BLOCK, predict_block, &job, NULL);
+    Prediction job = {learner, fitted, queries, predictions_new(arena, queries->x.rows, outputs),
+                      block_rows(learner, &queries->x)};
+    parallel_for((queries->x.rows + job.block_rows - 1) / job.block_rows, predict_block, &job, NULL);
     return job.out;
 }
 

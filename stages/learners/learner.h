@@ -123,6 +123,9 @@ typedef struct {
     /* A query's prediction must not depend on which others come with it. The caller shares blocks of queries
      * out among threads. */
     void (*predict)(const void *fitted, const Queries *queries, const Predictions *out, Arena *scratch);
+    /* Optional: asks for larger blocks, of up to this many numbers. Their size then depends on the threads,
+     * so it must not change even the rounding. */
+    size_t block_numbers;
     /* What is saved must predict by itself, without the options or the examples. */
     void (*save)(const void *fitted, Writer *to);
     const void *(*load)(Reader *from);

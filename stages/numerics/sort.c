@@ -1,19 +1,12 @@
 #include "stages/numerics/sort.h"
 
+#include "stages/numerics/order_key.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { FEW = 48 };
-
-/* Bits that order as the numbers do. */
-static uint64_t key_of(double value)
-{
-    const double plain = value + 0.0; /* -0 becomes 0 */
-    uint64_t bits;
-    memcpy(&bits, &plain, sizeof bits);
-    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
-}
 
 /* An item is half of a key above a position. Items come in order of position. */
 static void sort_items(uint64_t *items, uint64_t *spare, size_t count)
@@ -49,7 +42,7 @@ uint32_t *sort_order(Arena *arena, const double *values, size_t count)
 {
     uint64_t *items = NEW_UNSET(arena, uint64_t, 2 * count), *spare = items + count;
     for (size_t i = 0; i < count; i++)
-        items[i] = key_of(values[i]) >> 32 << 32 | i;
+        items[i] = order_key(values[i]) >> 32 << 32 | i;
     sort_items(items, spare, count);
     /* The upper half of a key holds six digits, so the lower half seldom has anything left to settle. */
     for (size_t first = 0, end = 1; first < count; first = end++) {
@@ -59,7 +52,7 @@ uint32_t *sort_order(Arena *arena, const double *values, size_t count)
         if (!differences)
             continue;
         for (size_t i = first; i < end; i++)
-            items[i] = key_of(values[(uint32_t)items[i]]) << 32 | (uint32_t)items[i];
+            items[i] = order_key(values[(uint32_t)items[i]]) << 32 | (uint32_t)items[i];
         sort_items(items + first, spare, end - first);
     }
     uint32_t *order = NEW_UNSET(arena, uint32_t, count);

@@ -39,13 +39,13 @@ static Costs subtree_costs(Arena *arena, const PackedTree *tree, size_t index, c
     for (size_t k = 1; k <= MOST_SPLITS; k++)
         costs.by_splits[k] = INFINITY;
     const PackedNode node = tree->nodes[index];
-    if (!node.left)
+    if (!node.slot)
         return costs;
     Costs sides[2];
     for (size_t side = 0; side < 2; side++) {
         VECTOR(uint32_t) own = {0};
         for (size_t i = 0; i < rows.count; i++)
-            if ((matrix_row(&examples->x, rows.items[i])[node.column] > node.number) == side)
+            if ((matrix_row(&examples->x, rows.items[i])[node.slot - 1] > packed_number(&node)) == side)
                 PUSH(arena, &own, rows.items[i]);
         sides[side] = subtree_costs(arena, tree, node.left + side, examples, (Rows){own.items, own.count});
     }

@@ -272,10 +272,10 @@ TEST(a_block_in_lanes_predicts_as_its_queries_do_alone)
         const Forest *forest = fit(arena, "{type: forest, trees: 48, min_split: 4}", &examples, i);
         const Matrix x = simulate(arena, &rng, cases[i].queries, 6, 0, false).x;
         for (size_t t = 0; t < forest->count; t++)
-            if (forest->trees[t].nodes->left)
-                matrix_row(&x, t)[forest->trees[t].nodes->column] = forest->trees[t].nodes->number;
+            if (forest->trees[t].nodes->slot)
+                matrix_row(&x, t)[forest->trees[t].nodes->slot - 1] = packed_number(forest->trees[t].nodes);
         matrix_row(&x, 60)[1] = NAN;
-        const QueryLanes *lanes = query_lanes_new(arena, &x, forest->count);
+        QueryLanes *lanes = query_lanes_new(arena, &x, forest->count);
         assert_non_null(lanes);
         assert_int_equal(query_lanes_find_leaves(lanes, forest->trees, NEW(arena, uint32_t, x.rows)),
                          cases[i].in_lanes);
@@ -284,6 +284,43 @@ TEST(a_block_in_lanes_predicts_as_its_queries_do_alone)
             const Matrix one = matrix_slice(&x, row, 1);
             assert_alike(matrix_slice(&together, row, 1), predict(arena, forest, &one), 0);
         }
+    }
+}
+
+static double plain_mean(const Forest *forest, const double *x)
+{
+    double sum = 0;
+    for (const PackedTree *tree = forest->trees; tree < forest->trees + forest->count; tree++) {
+        const PackedNode *node = tree->nodes;
+        while (node->slot)
+            node = &tree->nodes[node->left + (x[node->slot - 1] > packed_number(node))];
+        sum += packed_number(node);
+    }
+    return sum / (double)forest->count;
+}
+
+/* Values far from zero differ only in the low halves of their keys, and whole ones fall on thresholds. */
+TEST(walking_decides_as_comparing_doubles_does)
+{
+    const struct {
+        double origin, step;
+    } scales[] = {{0, 1},       {0, 0.1},      {1e9, 1},    {-1e9, 0.1},
+                  {1, 0x1p-23}, {-1, 0x1p-52}, {0, 5e-324}, {0, 1e306}};
+    Rng rng = rng_seeded(9);
+    for (size_t s = 0; s < COUNT_OF(scales); s++) {
+        const Examples examples = simulate(arena, &rng, 300, 3, 0, false);
+        const Matrix x = matrix_unset(arena, 700 + s, 3);
+        for (size_t i = 0; i < 3 * examples.x.rows; i++)
+            examples.x.values[i] = scales[s].origin + scales[s].step * (2 * (double)rng_below(&rng, 41) - 40);
+        for (size_t i = 0; i < 3 * x.rows; i++)
+            x.values[i] = scales[s].origin + scales[s].step * ((double)rng_below(&rng, 91) - 45);
+        memcpy(x.values, (double[]){NAN, -NAN, -0.0, INFINITY, -INFINITY}, 5 * sizeof(double));
+        const Forest *forest =
+            fit(arena, s % 2 ? "{type: forest, trees: 5}" : "{type: forest, trees: 30}", &examples, s);
+        assert_true(forest->trees->node_count > 50);
+        const Matrix predicted = predict(arena, forest, &x);
+        for (size_t row = 0; row < x.rows; row++)
+            assert_true(predicted.values[row] == plain_mean(forest, matrix_row(&x, row)));
     }
 }
 
@@ -301,6 +338,7 @@ int main(void)
         CASE(a_saved_forest_is_small_and_predicts_alike),
         CASE(a_batch_equals_plain_refitting_to_the_bit),
         CASE(a_block_in_lanes_predicts_as_its_queries_do_alone),
+        CASE(walking_decides_as_comparing_doubles_does),
         CASE(unsuitable_settings_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,29 +2,33 @@
 
 #include "stages/numerics/sort.h"
 
-enum { LANES = 256, FEWEST_QUERIES = 64, TREES_PER_COLUMN = 8 };
+#include <math.h>
+
+enum { FEWEST_QUERIES = 64, TREES_PER_COLUMN = 8, PATIENCE = 4 };
 
 typedef struct {
-    double ascending[LANES]; /* padded with infinity */
+    uint64_t ascending[LANES]; /* order keys, padded with the greatest */
     int16_t ranks[LANES];
 } RankedQueries;
 
 typedef struct {
-    double least, greatest;
+    uint64_t least, greatest;
 } Span;
 
 struct QueryLanes {
     size_t count;
     RankedQueries *columns;
     Span *spans;
+    int patience; /* falls with each tree that proves too large, and rises with each that does not */
 };
 
-const QueryLanes *query_lanes_new(Arena *arena, const Matrix *x, size_t trees)
+QueryLanes *query_lanes_new(Arena *arena, const Matrix *x, size_t trees)
 {
     if (x->rows < FEWEST_QUERIES || x->rows > LANES || trees < TREES_PER_COLUMN * x->columns)
         return NULL;
     QueryLanes *lanes = NEW(arena, QueryLanes, 1);
-    *lanes = (QueryLanes){x->rows, NEW(arena, RankedQueries, x->columns), NEW(arena, Span, x->columns)};
+    *lanes =
+        (QueryLanes){x->rows, NEW(arena, RankedQueries, x->columns), NEW(arena, Span, x->columns), PATIENCE};
     for (size_t column = 0; column < x->columns; column++) {
         double values[LANES];
         for (size_t row = 0; row < x->rows; row++) /* a NAN goes left, as it does when walking */
@@ -32,7 +36,7 @@ const QueryLanes *query_lanes_new(Arena *arena, const Matrix *x, size_t trees)
         const uint32_t *order = sort_order(arena, values, x->rows);
         RankedQueries *ranked = &lanes->columns[column];
         for (size_t rank = 0; rank < LANES; rank++) {
-            ranked->ascending[rank] = rank < x->rows ? values[order[rank]] : (double)INFINITY;
+            ranked->ascending[rank] = rank < x->rows ? order_key(values[order[rank]]) : UINT64_MAX;
             ranked->ranks[rank < x->rows ? order[rank] : rank] = (int16_t)rank;
         }
         lanes->spans[column] = (Span){ranked->ascending[0], ranked->ascending[x->rows - 1]};
@@ -44,21 +48,21 @@ const QueryLanes *query_lanes_new(Arena *arena, const Matrix *x, size_t trees)
 static size_t reachable_splits(const QueryLanes *lanes, const PackedNode *nodes, size_t most,
                                uint32_t *splits)
 {
-    size_t count = nodes[0].left != 0;
+    size_t count = nodes[0].slot != 0;
     splits[0] = 0;
     for (size_t i = 0; i < count && count <= most; i++) {
         const PackedNode node = nodes[splits[i]];
-        const Span span = lanes->spans[node.column];
+        const Span span = lanes->spans[node.slot - 1];
         splits[count] = node.left;
-        count += (size_t)(span.least <= node.number) & (nodes[node.left].left != 0);
+        count += (size_t)(span.least <= packed_key(&node)) & (nodes[node.left].slot != 0);
         splits[count] = node.left + 1;
-        count += (size_t)(span.greatest > node.number) & (nodes[node.left + 1].left != 0);
+        count += (size_t)(span.greatest > packed_key(&node)) & (nodes[node.left + 1].slot != 0);
     }
     return count;
 }
 
 /* The rank of the last query that goes left, or -1, by bisection without branches. */
-static int16_t last_on_left(const double *ascending, double threshold)
+static int16_t last_on_left(const uint64_t *ascending, uint64_t threshold)
 {
     size_t count = 0;
     for (size_t step = LANES / 2; step > 0; step /= 2)
@@ -81,24 +85,27 @@ static void pass_splits(const QueryLanes *lanes, const PackedNode *nodes, const 
 {
     int16_t cuts[LANES];
     for (size_t i = 0; i < count; i++)
-        cuts[i] = last_on_left(lanes->columns[nodes[splits[i]].column].ascending, nodes[splits[i]].number);
+        cuts[i] =
+            last_on_left(lanes->columns[nodes[splits[i]].slot - 1].ascending, packed_key(&nodes[splits[i]]));
     _Alignas(64) uint16_t at[LANES] = {0};
     for (size_t i = 0; i < count; i++) {
         const PackedNode *node = &nodes[splits[i]];
-        pass_split(at, (uint16_t)splits[i], (uint16_t)node->left, lanes->columns[node->column].ranks,
+        pass_split(at, (uint16_t)splits[i], (uint16_t)node->left, lanes->columns[node->slot - 1].ranks,
                    cuts[i]);
     }
     for (size_t lane = 0; lane < lanes->count; lane++)
         leaves[lane] = at[lane];
 }
 
-bool query_lanes_find_leaves(const QueryLanes *lanes, const PackedTree *tree, uint32_t *leaves)
+bool query_lanes_find_leaves(QueryLanes *lanes, const PackedTree *tree, uint32_t *leaves)
 {
-    if (tree->node_count > UINT16_MAX)
+    if (!lanes || !lanes->patience || tree->node_count > UINT16_MAX)
         return false;
     uint32_t splits[LANES + 2];
-    const size_t count = reachable_splits(lanes, tree->nodes, lanes->count, splits);
-    if (count > lanes->count)
+    const size_t most = lanes->count * 3 / 4;
+    const size_t count = reachable_splits(lanes, tree->nodes, most, splits);
+    lanes->patience += count > most ? -1 : 1;
+    if (count > most)
         return false;
     pass_splits(lanes, tree->nodes, splits, count, leaves);
     return true;

@@ -168,6 +168,7 @@ const LearnerType forest_learner = {
     .draws = forest_draws,
     .fit = trees_fit,
     .predict = forest_predict,
+    .block_numbers = FOREST_BLOCK_NUMBERS,
     .save = forest_save,
     .load = forest_load,
     .fit_batch = forest_fit_batch,
