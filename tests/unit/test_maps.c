@@ -2,6 +2,7 @@
 #include "engine/base/library.h"
 #include "engine/base/pool.h"
 #include "engine/cache/store.h"
+#include "stages/figures/plot.h"
 #include "stages/figures/png.h"
 #include "stages/figures/print.h"
 #include "stages/figures/reduce.h"
