@@ -2,8 +2,7 @@
 
 #include "stages/numerics/extremes.h"
 
-#include <math.h>
-#include <string.h>
+#include <stdint.h>
 
 double quadrilateral_area(const Point2 corners[4])
 {
@@ -25,39 +24,39 @@ Squares quadrilateral_squares(const Point2 corners[4], size_t columns, size_t ro
                      (size_t)lesser(high.y, (double)rows - 1) + 1 - top};
 }
 
-/* Adds what lies to the right of a stretch of a side, which runs from `low` to `high` in x and is `height`
- * tall. */
-static void add_stretch(double low, double high, double height, double *areas, int columns)
-{
-    const int first = (int)lesser(greater(low, 0), columns);
-    const double curve = high > low ? 0.5 / (high - low) : 0;
-    double before = 0;
-    for (int edge = first; edge <= columns; edge++) {
-        const double within = lesser(greater(edge, low), high) - low,
-                     so_far = within * within * curve + greater(edge - high, 0);
-        if (edge > first)
-            areas[edge - 1] += height * (so_far - before);
-        before = so_far;
-    }
-}
+/* A number for each side. These are macros, since how a function passes vectors depends on the processor. */
+typedef double Sides __attribute__((vector_size(4 * sizeof(double))));
+typedef int64_t SideFlags __attribute__((vector_size(sizeof(Sides))));
 
-/* Sides that run down add what is to their right, and those that run up take it away, which leaves the
- * inside. */
-void quadrilateral_coverage(const Point2 corners[4], Squares box, double *areas)
+#define CHOSEN(flags, a, b) ((Sides)(((flags) & (SideFlags)(a)) | (~(flags) & (SideFlags)(b))))
+#define LESSER(a, b) CHOSEN((a) < (b), a, b)
+#define GREATER(a, b) CHOSEN((a) > (b), a, b)
+
+/* Within a row, sides that run down add what is to their right, and those that run up take it away, which
+ * leaves the inside. */
+VECTORIZED void quadrilateral_coverage(const Point2 corners[4], Squares box, double *areas)
 {
-    memset(areas, 0, box.columns * box.rows * sizeof *areas);
-    for (size_t i = 0; i < 4; i++) {
-        const Point2 a = corners[i], b = corners[(i + 1) % 4];
-        if (a.y == b.y)
-            continue;
-        const double x = a.x - (double)box.left, y = a.y - (double)box.top, end = b.y - (double)box.top,
-                     slope = (b.x - a.x) / (b.y - a.y), top = greater(lesser(y, end), 0),
-                     bottom = lesser(greater(y, end), (double)box.rows);
-        for (int row = (int)lesser(top, (double)box.rows); top < bottom && row < bottom; row++) {
-            const double from = greater(top, row), to = lesser(bottom, row + 1),
-                         first = x + slope * (from - y), last = x + slope * (to - y);
-            add_stretch(lesser(first, last), greater(first, last), end > y ? to - from : from - to,
-                        areas + (size_t)row * box.columns, (int)box.columns);
+    const Point2 *p = corners;
+    const Sides zero = {0}, x = (Sides){p[0].x, p[1].x, p[2].x, p[3].x} - (double)box.left,
+                y = (Sides){p[0].y, p[1].y, p[2].y, p[3].y} - (double)box.top,
+                end_x = {x[1], x[2], x[3], x[0]}, end_y = {y[1], y[2], y[3], y[0]},
+                top = LESSER(y, end_y), bottom = GREATER(y, end_y),
+                slope = CHOSEN(top < bottom, (end_x - x) / (end_y - y), zero);
+    for (int row = 0; row < (int)box.rows; row++) {
+        const Sides upper = zero + (double)row, lower = upper + 1, below = GREATER(upper, top), above = LESSER(lower, bottom),
+                    from = LESSER(below, bottom), to = GREATER(above, from),
+                    height = CHOSEN(end_y > y, to - from, from - to),
+                    first = x + slope * (from - y), last = x + slope * (to - y),
+                    low = LESSER(first, last), high = GREATER(first, last),
+                    curve = CHOSEN(high > low, 0.5 / (high - low), zero);
+        double before = 0;
+        for (int column = 0; column <= (int)box.columns; column++) {
+            const Sides edge = zero + (double)column, reached = GREATER(edge, low), held = LESSER(reached, high),
+                        parts = height * ((held - low) * (held - low) * curve + (reached - held));
+            const double so_far = (parts[0] + parts[2]) + (parts[1] + parts[3]);
+            if (column > 0)
+                *areas++ = so_far - before;
+            before = so_far;
         }
     }
 }

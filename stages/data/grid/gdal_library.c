@@ -2,9 +2,10 @@
 
 #include "engine/base/environment.h"
 #include "engine/base/text.h"
+#include "stages/data/grid/proj_library.h"
+#include "stages/data/grid/projection.h"
 
 #include <errno.h>
-#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -41,8 +42,6 @@ static void load(void)
     Gdal *table = &gdal;
     GDAL_FUNCTIONS(LIBRARY_BIND)
     gdal.CPLSetErrorHandler(stay_silent);
-    /* Not those of a conda environment or in the user's folder, which may be of another version of PROJ, or
-     * shift datums otherwise. */
     gdal.OSRSetPROJSearchPaths((const char *const[]){proj_data_folder, NULL});
     gdal.GDALSetCacheMax64(BLOCK_CACHE_BYTES);
     gdal.OSRSetPROJEnableNetwork(false);
@@ -81,24 +80,19 @@ const char *plain_path(Arena *arena, const char *path)
     return text_format(arena, "%s%s", *path == '/' ? "/." : "./", path);
 }
 
-static bool is_in_degrees(OGRSpatialReferenceH system)
-{
-    return gdal.OSRIsGeographic(system) && gdal.OSRGetPrimeMeridian(system, NULL) == 0 &&
-           fabs(gdal.OSRGetAngularUnits(system, NULL) * 180 / M_PI - 1) < 1e-6;
-}
-
 bool gdal_projection(Arena *arena, OGRSpatialReferenceH system, const char **projection, Error *err)
 {
     *projection = NULL;
     if (gdal.OSRIsDerivedGeographic(system))
         return fail(err, ROTATED_POLE);
-    if (is_in_degrees(system))
-        return true;
     char *wkt = NULL;
     if (gdal.OSRIsProjected(system) || gdal.OSRIsGeographic(system))
         gdal.OSRExportToWktEx(system, &wkt, (const char *const[]){"FORMAT=WKT2_2019", "MULTILINE=NO", NULL});
-    *projection = text_copy(arena, wkt ? wkt : "");
+    const char *text = text_copy(arena, wkt ? wkt : "");
     gdal.VSIFree(wkt);
+    if (gdal.OSRIsGeographic(system) && projection_is_degrees(text))
+        return true;
+    *projection = text;
     if (strstr(*projection, "PARAMETERFILE[") || strstr(*projection, "grids="))
         return fail(err,
                     "the coordinate system rests on another file; give 'crs' as a code, such as EPSG:27700");

@@ -30,17 +30,12 @@
     X(GDALMDArrayGetSpatialRef) X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetFromUserInput) \
     X(OSRImportFromWkt) X(OSRImportFromProj4) X(OSRImportFromESRI) X(OSRExportToWktEx) \
     X(OSRSetAxisMappingStrategy) X(OSRIsGeographic) X(OSRIsDerivedGeographic) X(OSRIsProjected) \
-    X(OSRGetPrimeMeridian) X(OSRGetAngularUnits) X(OSRGetLinearUnits) \
-    X(OSRSetPROJEnableNetwork) X(OSRSetWellKnownGeogCS) X(OCTNewCoordinateTransformation) \
-    X(OCTTransformEx) X(OSRSetPROJSearchPaths)
+    X(OSRGetLinearUnits) X(OSRSetPROJEnableNetwork) X(OSRSetWellKnownGeogCS) X(OSRSetPROJSearchPaths)
 // clang-format on
 
 typedef struct {
     GDAL_FUNCTIONS(LIBRARY_MEMBER)
 } Gdal;
-
-/* The data of the PROJ that this build was made against. The Makefile writes the definition. */
-extern const char proj_data_folder[];
 
 /* Usable once gdal_start() has returned, which any thread may call at any time. */
 extern Gdal gdal;

@@ -32,11 +32,14 @@ ALWAYS_INLINE size_t packed_rank(const PackedTile *tile, size_t offset)
     return tile->before[offset / WORD_CELLS] + (size_t)__builtin_popcountll(earlier);
 }
 
+ALWAYS_INLINE bool packed_has(const PackedTile *tile, size_t offset)
+{
+    return tile->present[offset / WORD_CELLS] >> offset % WORD_CELLS & 1;
+}
+
 ALWAYS_INLINE double packed_cell(const PackedTile *tile, size_t offset)
 {
-    return tile->present[offset / WORD_CELLS] >> offset % WORD_CELLS & 1
-               ? packed_value(tile, packed_rank(tile, offset))
-               : (double)NAN;
+    return packed_has(tile, offset) ? packed_value(tile, packed_rank(tile, offset)) : (double)NAN;
 }
 
 /* For each of `count` cells from `first` on that has a value, adds that times `weight` to its place in

@@ -147,6 +147,16 @@ static double read_system(Arena *arena, const char *path, const char *variable, 
     return metres;
 }
 
+/* Whether a grid_mapping says no more than that the axes are longitude from Greenwich and latitude, which
+ * spares the start of GDAL. */
+static bool maps_plainly(Arena *arena, int file, const char *mapping)
+{
+    int id;
+    return netcdf.nc_inq_varid(file, mapping, &id) == NC_NOERR &&
+           text_equal(netcdf_text(arena, file, id, "grid_mapping_name"), "latitude_longitude") &&
+           number_or(0, file, id, "longitude_of_prime_meridian") == 0;
+}
+
 bool netcdf_place(Arena *arena, const char *path, int file, const NetcdfVariable *variable, GridFile *out,
                   Error *err)
 {
@@ -158,15 +168,16 @@ bool netcdf_place(Arena *arena, const char *path, int file, const NetcdfVariable
         !read_spacing(arena, file, variable->y_axis, out->raster.rows, "y", &y, err))
         return false;
     const char *units = netcdf_text(arena, file, variable->x_axis, "units");
-    const bool mapped = *netcdf_text(arena, file, variable->id, "grid_mapping");
+    const char *mapping = netcdf_text(arena, file, variable->id, "grid_mapping");
+    const bool in_degrees = text_starts_with(units, "degree");
     const bool in_km = text_equal(units, "km") || text_starts_with(units, "kilomet");
     double metres = 1;
-    if (mapped)
+    if (*mapping && !(in_degrees && maps_plainly(arena, file, mapping)))
         metres = read_system(arena, path, variable->name, out);
     else if (in_km || text_equal(units, "m") || text_starts_with(units, "met"))
         out->system_fault =
             "its axes are lengths, and it states no coordinate system; give 'crs', such as EPSG:3035";
-    if (text_starts_with(units, "degree") && !out->has_system) {
+    if (in_degrees && !out->has_system) {
         out->has_system = true;
         out->system_fault = NULL;
     }

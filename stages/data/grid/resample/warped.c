@@ -1,5 +1,5 @@
 #include "engine/base/pool.h"
-#include "stages/data/grid/cells.h"
+#include "stages/data/grid/packed_tile.h"
 #include "stages/data/grid/resample/footprint.h"
 
 /* About the most old cells that are held for one run of new ones. */
@@ -14,66 +14,78 @@ typedef struct {
     const Matrix *out;
 } Job;
 
-/* `values` has a row for each share. */
-static void reduce(Arena *scratch, Resampling rule, Shares shares, const Matrix *values, size_t column,
-                   size_t count, double *out)
+/* One run of new cells. */
+typedef struct {
+    const Job *job;
+    size_t first, count;
+    const TileOverlaps *overlaps[SHARING_COUNT];
+} Run;
+
+typedef struct {
+    double sum, cover;
+} Blend;
+
+VECTORIZED static void blend(const Overlaps *list, PackedTile cells, bool amounts, Blend *blends)
 {
-    Votes votes = {0};
-    for (size_t cell = 0; cell < count; cell++) {
-        double sum = 0, cover = 0;
-        for (size_t i = shares.starts[cell]; i < shares.starts[cell + 1]; i++) {
-            const Share *share = &shares.items[i];
-            const double value = matrix_row(values, i)[column];
-            if (rule.method == RESAMPLE_MODE) {
-                votes_add(scratch, &votes, value, share->of_target);
-            } else if (!isnan(value)) {
-                sum += value * (rule.method == RESAMPLE_SUM ? share->of_source : share->of_target);
-                cover += share->of_target;
+    for (; list; list = list->more)
+        for (const Overlap *at = list->items, *end = at + list->count; at < end; at++)
+            if (packed_has(&cells, at->offset)) {
+                const double value = packed_value(&cells, packed_rank(&cells, at->offset));
+                blends[at->target].sum += value * (amounts ? at->of_source : at->of_target);
+                blends[at->target].cover += at->of_target;
             }
-        }
-        out[cell] =
-            rule.method == RESAMPLE_MODE ? votes_winner(&votes, rule) : resampled_value(rule, sum, cover);
-    }
 }
 
-/* The layers that share in one way. */
-static bool warp_layers(const Job *job, Sharing sharing, size_t first, size_t count, Arena *scratch,
-                        Error *err)
+VECTORIZED static void vote(Arena *arena, const Overlaps *list, PackedTile cells, Votes *votes)
 {
-    VECTOR(CellPredictor) layers = {0};
-    NameVector names = {0};
-    for (size_t layer = 0; layer < job->from->layers.count; layer++)
-        if (method_sharing(job->rules[layer].method) == sharing) {
-            PUSH(scratch, &layers, (CellPredictor){.layer = layer});
-            PUSH(scratch, &names, job->from->layers.items[layer].name);
-        }
-    if (layers.count == 0)
-        return true;
-    Shares shares;
-    if (!footprints(scratch, job->resampler, sharing, job->tile.first_cell + first, count, &shares, err))
-        return false;
-    size_t *cells = NEW_UNSET(scratch, size_t, shares.starts[count]);
-    for (size_t i = 0; i < shares.starts[count]; i++)
-        cells[i] = shares.items[i].source;
-    Matrix values;
-    if (!cells_at(scratch, job->from, &(CellPredictors){NAMES_OF(names), layers.items}, cells,
-                  shares.starts[count], &values, err))
-        return false;
-    for (size_t i = 0; i < layers.count; i++) {
-        const size_t layer = layers.items[i].layer;
-        reduce(scratch, job->rules[layer], shares, &values, i, count, matrix_row(job->out, layer) + first);
+    for (; list; list = list->more)
+        for (const Overlap *at = list->items; at < list->items + list->count; at++)
+            votes_add(arena, &votes[at->target], packed_cell(&cells, at->offset), at->of_target);
+}
+
+static bool warp_layer(void *context, size_t layer, Arena *scratch, Error *err)
+{
+    const Run *run = context;
+    const Grid *from = run->job->from;
+    const Resampling rule = run->job->rules[layer];
+    const TileOverlaps *overlaps = run->overlaps[method_sharing(rule.method)];
+    const bool voting = rule.method == RESAMPLE_MODE;
+    Votes *votes = NEW(scratch, Votes, voting ? run->count : 0);
+    Blend *blends = NEW(scratch, Blend, voting ? 0 : run->count);
+    Arena *each = arena_create();
+    bool ok = true;
+    for (size_t i = 0, tiles = raster_tile_count(&from->raster); ok && i < tiles; i++) {
+        PackedTile cells;
+        if (!overlaps[i])
+            continue;
+        ok = grid_read_packed(each, from, layer, raster_tile(&from->raster, i), &cells, err);
+        if (ok && voting)
+            vote(scratch, overlaps[i], cells, votes);
+        else if (ok)
+            blend(overlaps[i], cells, rule.method == RESAMPLE_SUM, blends);
+        arena_clear(each);
     }
-    return true;
+    arena_destroy(each);
+    double *out = matrix_row(run->job->out, layer) + run->first;
+    for (size_t i = 0; ok && i < run->count; i++)
+        out[i] = voting ? votes_winner(&votes[i], rule) : resampled_value(rule, blends[i].sum, blends[i].cover);
+    return ok;
 }
 
 static bool warp_run(void *context, size_t index, Arena *scratch, Error *err)
 {
     const Job *job = context;
     const size_t first = index * job->run_cells, left = job->tile.cells - first;
-    for (Sharing sharing = 0; sharing <= SHARE_LINEAR; sharing++)
-        if (!warp_layers(job, sharing, first, left < job->run_cells ? left : job->run_cells, scratch, err))
+    Run run = {job, first, left < job->run_cells ? left : job->run_cells, {0}};
+    for (size_t layer = 0; layer < job->from->layers.count; layer++) {
+        const Sharing sharing = method_sharing(job->rules[layer].method);
+        if (!run.overlaps[sharing])
+            run.overlaps[sharing] =
+                footprints(scratch, job->resampler, sharing, job->tile.first_cell + first, run.count, err);
+        if (!run.overlaps[sharing])
             return false;
-    return true;
+    }
+    return parallel_for(job->from->layers.count, warp_layer, &run, err);
 }
 
 bool resample_warped(const Resampler *resampler, const Grid *from, const Resampling *rules, Tile tile,
