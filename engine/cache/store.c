@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h> /* the same hash, with the widest vectors that the processor has */
+#endif
 
 const char *store_path(Arena *arena, const Store *store, const char *shelf, Hash name)
 {

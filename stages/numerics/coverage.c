@@ -39,19 +39,18 @@ VECTORIZED void quadrilateral_coverage(const Point2 corners[4], Squares box, dou
     const Point2 *p = corners;
     const Sides zero = {0}, x = (Sides){p[0].x, p[1].x, p[2].x, p[3].x} - (double)box.left,
                 y = (Sides){p[0].y, p[1].y, p[2].y, p[3].y} - (double)box.top,
-                end_x = {x[1], x[2], x[3], x[0]}, end_y = {y[1], y[2], y[3], y[0]},
-                top = LESSER(y, end_y), bottom = GREATER(y, end_y),
-                slope = CHOSEN(top < bottom, (end_x - x) / (end_y - y), zero);
+                end_x = {x[1], x[2], x[3], x[0]}, end_y = {y[1], y[2], y[3], y[0]}, top = LESSER(y, end_y),
+                bottom = GREATER(y, end_y), slope = CHOSEN(top < bottom, (end_x - x) / (end_y - y), zero);
     for (int row = 0; row < (int)box.rows; row++) {
-        const Sides upper = zero + (double)row, lower = upper + 1, below = GREATER(upper, top), above = LESSER(lower, bottom),
-                    from = LESSER(below, bottom), to = GREATER(above, from),
-                    height = CHOSEN(end_y > y, to - from, from - to),
-                    first = x + slope * (from - y), last = x + slope * (to - y),
-                    low = LESSER(first, last), high = GREATER(first, last),
+        const Sides upper = zero + (double)row, lower = upper + 1, below = GREATER(upper, top),
+                    above = LESSER(lower, bottom), from = LESSER(below, bottom), to = GREATER(above, from),
+                    height = CHOSEN(end_y > y, to - from, from - to), first = x + slope * (from - y),
+                    last = x + slope * (to - y), low = LESSER(first, last), high = GREATER(first, last),
                     curve = CHOSEN(high > low, 0.5 / (high - low), zero);
         double before = 0;
         for (int column = 0; column <= (int)box.columns; column++) {
-            const Sides edge = zero + (double)column, reached = GREATER(edge, low), held = LESSER(reached, high),
+            const Sides edge = zero + (double)column, reached = GREATER(edge, low),
+                        held = LESSER(reached, high),
                         parts = height * ((held - low) * (held - low) * curve + (reached - held));
             const double so_far = (parts[0] + parts[2]) + (parts[1] + parts[3]);
             if (column > 0)

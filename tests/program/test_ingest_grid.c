@@ -1,4 +1,5 @@
 /* Reading grids in each format. */
+#include "stages/numerics/matrix.h"
 #include "tests/support/grid_files.h"
 #include "tests/support/project.h"
 
@@ -138,6 +139,46 @@ TEST(netcdf_is_unpacked_turned_and_named)
     assert_contains(refusal_of(&project, "file: climate, layers: [tas_3]"), "has no layer 'tas_3'");
     write_climate(project_path(&project, "climate"), 0, (double[]){1, 2, 4, 5});
     assert_contains(refusal_of(&project, "file: climate"), "x axis is uneven");
+}
+
+/* Of every type, shuffled or not, in chunks that overhang; some are big-endian, and some have a last row
+ * unwritten. */
+TEST(deflated_netcdf_gives_the_numbers_that_were_written)
+{
+    enum { ROWS = 7, COLUMNS = 5, CELLS = ROWS * COLUMNS, STEPS = 2 };
+    static const nc_type types[] = {NC_DOUBLE, NC_FLOAT, NC_INT,   NC_SHORT,
+                                    NC_USHORT, NC_BYTE,  NC_UBYTE, NC_INT64};
+    const Project project = project_new(arena, "stages:\n  grid: {uses: ingest_grid, file: a.nc}\n");
+    const NetcdfWriter file = netcdf_create(project_path(&project, "a.nc"), NC_NETCDF4);
+    const int axes[] = {netcdf_add_axis(&file, "time", "days", STEPS, (double[]){0, 1}),
+                        netcdf_add_axis(&file, "lat", "degrees_north", ROWS, (double[]){6, 5, 4, 3, 2, 1, 0}),
+                        netcdf_add_axis(&file, "lon", "degrees_east", COLUMNS, (double[]){0, 1, 2, 3, 4})};
+    const Matrix written = matrix_zeroed(arena, 4 * COUNT_OF(types), (size_t)STEPS * CELLS);
+    for (size_t i = 0; i < written.rows; i++) {
+        const nc_type type = types[i / 4];
+        const size_t form = i % 4, rows = form == 3 && type != NC_BYTE && type != NC_UBYTE ? ROWS - 1 : ROWS;
+        int id;
+        file.nc_def_var(file.id, text_format(arena, "v%zu", i), type, 3, axes, &id);
+        file.nc_def_var_chunking(file.id, id, NC_CHUNKED, (size_t[]){1, 3, 2 + form});
+        file.nc_def_var_deflate(file.id, id, form == 1, 1, 1);
+        file.nc_def_var_endian(file.id, id, form == 2 ? NC_ENDIAN_BIG : NC_ENDIAN_LITTLE);
+        const double least = type == NC_UBYTE ? 150 : type == NC_USHORT ? 40000 : -40;
+        double *values = matrix_row(&written, i);
+        for (size_t j = 0; j < written.columns; j++)
+            values[j] = j % CELLS < rows * COLUMNS ? least + (double)j : (double)NAN;
+        for (size_t step = 0; step < STEPS; step++)
+            assert_int_equal(file.nc_put_vara_double(file.id, id, (size_t[]){step, 0, 0},
+                                                     (size_t[]){1, rows, COLUMNS}, values + step * CELLS),
+                             NC_NOERR);
+    }
+    file.nc_close(file.id);
+    const Table cells = project_show(&project, "grid", "cells");
+    for (size_t i = 0; i < written.rows * STEPS; i++) {
+        const double *read = numbers_of(&cells, text_format(arena, "v%zu_%zu", i / STEPS, i % STEPS + 1));
+        for (size_t j = 0; j < CELLS; j++)
+            assert_true(read[j] == written.values[i * CELLS + j] ||
+                        (isnan(read[j]) && isnan(written.values[i * CELLS + j])));
+    }
 }
 
 TEST(netcdf_that_leads_to_another_file_is_refused)
@@ -305,6 +346,7 @@ int main(void)
         CASE(ascii_is_read_exactly_or_refused),
         CASE(categories_take_labels_from_a_mapping_or_a_table),
         CASE(netcdf_is_unpacked_turned_and_named),
+        CASE(deflated_netcdf_gives_the_numbers_that_were_written),
         CASE(netcdf_that_leads_to_another_file_is_refused),
         CASE(projected_grids_stay_in_their_system),
         CASE(side_cars_and_names_are_in_the_key),

@@ -24,7 +24,8 @@ void picture_convert(const char *from, const char *driver, const char *to);
 // clang-format off
 #define NETCDF_WRITERS(X) \
     X(nc_create) X(nc_def_dim) X(nc_def_var) X(nc_put_att_text) X(nc_put_att_double) X(nc_put_var_double) \
-    X(nc_enddef) X(nc_redef) X(nc_close) X(nc_def_var_chunking) X(nc__enddef) X(nc_put_vara_double)
+    X(nc_enddef) X(nc_redef) X(nc_close) X(nc_def_var_chunking) X(nc__enddef) X(nc_put_vara_double) \
+    X(nc_def_var_deflate) X(nc_def_var_endian)
 // clang-format on
 
 typedef struct {

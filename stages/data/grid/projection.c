@@ -51,7 +51,8 @@ static Conversion *conversion_new(const char *projection)
 {
     PJ_CONTEXT *context = proj_start();
     PJ *degrees = proj.proj_create(context, "EPSG:4326"), *system = read_wkt(context, projection);
-    PJ *found = degrees && system ? proj.proj_create_crs_to_crs_from_pj(context, degrees, system, NULL, NULL) : NULL;
+    PJ *found =
+        degrees && system ? proj.proj_create_crs_to_crs_from_pj(context, degrees, system, NULL, NULL) : NULL;
     PJ *x_first = found ? proj.proj_normalize_for_visualization(context, found) : NULL;
     proj.proj_destroy(found);
     proj.proj_destroy(system);
@@ -71,12 +72,12 @@ static bool convert(const char *projection, bool to_degrees, double *x, double *
 {
     Conversion *conversion = take_idle(projection);
     if (!conversion && !(conversion = conversion_new(projection)))
-        return fail(err, "PROJ knows no way between the grid's coordinate system and degrees on the Earth; give "
-                         "its 'crs' as a code, such as EPSG:3035");
+        return fail(err, "PROJ knows no way between the grid's coordinate system and degrees on the Earth; "
+                         "give its 'crs' as a code, such as EPSG:3035");
     for (size_t i = 0; i < count; i++) {
         if (isfinite(x[i] + y[i]))
-            proj.proj_trans_generic(conversion->from_degrees, to_degrees ? PJ_INV : PJ_FWD, x + i, 0, 1, y + i, 0, 1,
-                                    NULL, 0, 0, NULL, 0, 0);
+            proj.proj_trans_generic(conversion->from_degrees, to_degrees ? PJ_INV : PJ_FWD, x + i, 0, 1,
+                                    y + i, 0, 1, NULL, 0, 0, NULL, 0, 0);
         if (!isfinite(x[i] + y[i]))
             x[i] = y[i] = NAN;
     }
@@ -181,13 +182,12 @@ bool projection_parse(Arena *arena, const char *text, const char **projection, E
         return true;
     gdal_start();
     OGRSpatialReferenceH system = gdal.OSRNewSpatialReference(NULL);
-    const bool ok =
-        import(system, text_copy(arena, start)) == OGRERR_NONE
-            ? gdal_projection(arena, system, projection, err)
-            : fail(err,
-                   "'%.60s' is no known coordinate system; write a code such as EPSG:3035, a PROJ string or "
-                   "WKT",
-                   text);
+    const bool ok = import(system, text_copy(arena, start)) == OGRERR_NONE
+                        ? gdal_projection(arena, system, projection, err)
+                        : fail(err,
+                               "'%.60s' is no known coordinate system; write a code such as EPSG:3035, a "
+                               "PROJ string or WKT",
+                               text);
     gdal.OSRRelease(system);
     return ok;
 }

@@ -8,7 +8,8 @@
 
 enum {
     PIECE_NUMBERS = 1 << 17,       /* decoded in one turn, where blocks are smaller */
-    WINDOW_NUMBERS = 1 << 22,      /* likewise */
+    THREAD_NUMBERS = 1 << 19,      /* of a window, for each thread, likewise */
+    MOST_THREADS = 8,              /* that are allowed for */
     SMALL_WINDOW_BYTES = 24 << 20, /* files with such windows are read side by side */
     MOST_WINDOW_BYTES = 256 << 20, /* for bands that share blocks; past it they are decoded more than once */
 };
@@ -182,7 +183,9 @@ static Pass plan_pass(const Grid *grid, const FileCopy *copy, size_t first)
            file->bands.items[window->bands[window->band_count]].single == window->single)
         window->band_count++;
     const size_t row_numbers = columns * window->band_count;
-    pass.step = in_blocks((file->concurrent ? WINDOW_NUMBERS : WINDOW_NUMBERS / 4) / row_numbers, block_rows);
+    pass.step = in_blocks(THREAD_NUMBERS * (file->concurrent ? smaller(pool_threads(), MOST_THREADS) : 2) /
+                              row_numbers,
+                          block_rows);
     window->band_bytes = smaller(pass.step + tile_rows, rows) * window->row_bytes;
     pass.piece_rows = file->concurrent ? in_blocks(PIECE_NUMBERS / row_numbers, block_rows) : pass.step;
     pass.piece_columns = file->concurrent ? in_blocks(PIECE_NUMBERS / (pass.piece_rows * window->band_count),

@@ -2,6 +2,7 @@
 #include "stages/data/grid/read/netcdf_axes.h"
 
 #include "stages/data/grid/gdal_library.h"
+#include "stages/data/grid/read/netcdf_chunks.h"
 #include "stages/data/grid/read/netcdf_classic.h"
 
 enum { LEAST_CACHE_BYTES = 4 << 20, MOST_CACHE_BYTES = 256 << 20 };
@@ -14,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *path;
+    bool inflates;      /* its chunks may be of the usual sort */
     int id;             /* or -1 while it is closed */
     size_t cache_bytes; /* for each variable's chunks */
     VECTOR(Slice) slices;
@@ -45,6 +47,21 @@ static void close_file(const GridFile *file)
     netcdf_unlock();
 }
 
+static bool inflate_slice(Reading *reading, Slice slice, size_t rows, double *numbers)
+{
+    Arena *scratch = arena_create();
+    NetcdfChunks chunks;
+    netcdf_lock();
+    /* While the library has the file open, opening it again reads nothing. */
+    const bool fetched =
+        keep_open(reading, &(Error){0}) &&
+        netcdf_chunks_fetch(scratch, reading->path, slice.variable, slice.start, rows, &chunks);
+    netcdf_unlock();
+    const bool ok = fetched && netcdf_chunks_inflate(scratch, &chunks, numbers);
+    arena_destroy(scratch);
+    return ok;
+}
+
 static bool read_slice(Reading *reading, Slice slice, const FileWindow *window, double *numbers, Error *err)
 {
     const NetcdfVariable *variable = slice.variable;
@@ -52,6 +69,8 @@ static bool read_slice(Reading *reading, Slice slice, const FileWindow *window, 
     for (size_t i = 0; i < variable->rank; i++)
         counts[i] = i == variable->x ? window->columns : i == variable->y ? window->rows : 1;
     slice.start[variable->y] = window->first_row;
+    if (reading->inflates && inflate_slice(reading, slice, window->rows, numbers))
+        return true;
     netcdf_lock();
     const bool ok =
         keep_open(reading, err) &&
@@ -60,20 +79,27 @@ static bool read_slice(Reading *reading, Slice slice, const FileWindow *window, 
     return ok;
 }
 
-static void lay_out(const Slice *slice, const double *numbers, const FileWindow *window, size_t band)
+ALWAYS_INLINE void lay_row(const double *restrict numbers, size_t stride, double wrap, size_t count,
+                           bool single, void *restrict out)
 {
-    const bool by_rows = slice->variable->y < slice->variable->x;
-    const size_t down = by_rows ? window->columns : 1, across = by_rows ? 1 : window->rows;
+    for (size_t i = 0; i < count; i++) {
+        const double stored = numbers[i * stride], number = stored < 0 ? stored + wrap : stored;
+        if (single)
+            ((float *)out)[i] = (float)number;
+        else
+            ((double *)out)[i] = number;
+    }
+}
+
+VECTORIZED static void lay_out(const Slice *slice, const double *numbers, const FileWindow *window,
+                               size_t band)
+{
     for (size_t row = 0; row < window->rows; row++) {
         void *out = window_row(window, band, row);
-        for (size_t i = 0; i < window->columns; i++) {
-            const double stored = numbers[row * down + i * across],
-                         number = stored < 0 ? stored + slice->wrap : stored;
-            if (window->single)
-                ((float *)out)[i] = (float)number;
-            else
-                ((double *)out)[i] = number;
-        }
+        if (slice->variable->y < slice->variable->x)
+            lay_row(numbers + row * window->columns, 1, slice->wrap, window->columns, window->single, out);
+        else
+            lay_row(numbers + row, window->rows, slice->wrap, window->columns, window->single, out);
     }
 }
 
@@ -203,6 +229,7 @@ static void find_blocks(const NetcdfVariable *variable, GridFile *file)
     for (size_t i = 0; storage == NC_CHUNKED && i < variable->rank; i++)
         steps *= i == variable->x || i == variable->y ? 1 : (double)chunk[i];
     file->interleaved = steps > 1;
+    file->concurrent = reading->inflates = storage == NC_CHUNKED && !file->interleaved;
     if (!file->interleaved)
         return;
     const double row_bytes =

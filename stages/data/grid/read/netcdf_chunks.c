@@ -7,10 +7,10 @@ enum { MOST_CHUNK_NUMBERS = 1 << 26 };
 /* 0 for a type that is left to the library. */
 static size_t width_of(nc_type type)
 {
-    return type == NC_DOUBLE                      ? 8
-           : type == NC_FLOAT || type == NC_INT   ? 4
+    return type == NC_DOUBLE                       ? 8
+           : type == NC_FLOAT || type == NC_INT    ? 4
            : type == NC_SHORT || type == NC_USHORT ? 2
-                                                  : type == NC_BYTE || type == NC_UBYTE;
+                                                   : type == NC_BYTE || type == NC_UBYTE;
 }
 
 static size_t chunk_bytes(const NetcdfChunks *chunks)
@@ -35,10 +35,11 @@ static bool is_usual(hid_t dataset, NetcdfChunks *out)
     const hid_t storage = hdf5.H5Dget_create_plist(dataset), type = hdf5.H5Dget_type(dataset),
                 space = hdf5.H5Dget_space(dataset);
     hsize_t chunk[MOST_DIMENSIONS] = {0}, lengths[H5S_MAX_RANK] = {0};
-    bool usual = hdf5.H5Pget_chunk(storage, MOST_DIMENSIONS, chunk) == (int)variable->rank &&
-                 hdf5.H5Sget_simple_extent_dims(space, lengths, NULL) == (int)variable->rank &&
-                 hdf5.H5Tget_order(type) == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? H5T_ORDER_BE : H5T_ORDER_LE) &&
-                 hdf5.H5Tget_precision(type) == 8 * width_of(variable->type) && has_usual_filters(storage, out);
+    bool usual =
+        hdf5.H5Pget_chunk(storage, MOST_DIMENSIONS, chunk) == (int)variable->rank &&
+        hdf5.H5Sget_simple_extent_dims(space, lengths, NULL) == (int)variable->rank &&
+        hdf5.H5Tget_order(type) == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? H5T_ORDER_BE : H5T_ORDER_LE) &&
+        hdf5.H5Tget_precision(type) == 8 * width_of(variable->type) && has_usual_filters(storage, out);
     for (size_t i = 0; usual && i < variable->rank; i++)
         usual = lengths[i] == variable->lengths[i] && (chunk[i] == 1 || i == variable->x || i == variable->y);
     hdf5.H5Sclose(space);
@@ -56,7 +57,8 @@ static bool fetch(Arena *arena, hid_t dataset, const size_t *start, NetcdfChunks
     hsize_t at[MOST_DIMENSIONS], *y = &at[variable->y], *x = &at[variable->x];
     for (size_t i = 0; i < variable->rank; i++)
         at[i] = start[i];
-    for (*y = out->first_row - out->first_row % out->chunk_rows; *y < out->first_row + out->rows; *y += out->chunk_rows)
+    for (*y = out->first_row - out->first_row % out->chunk_rows; *y < out->first_row + out->rows;
+         *y += out->chunk_rows)
         for (*x = 0; *x < variable->lengths[variable->x]; *x += out->chunk_columns) {
             hsize_t size = 0;
             uint32_t skipped_filters = 0;
@@ -86,7 +88,8 @@ bool netcdf_chunks_fetch(Arena *arena, const char *path, const NetcdfVariable *v
     return ok;
 }
 
-ALWAYS_INLINE void unshuffle_width(const char *restrict planes, size_t count, size_t width, char *restrict out)
+ALWAYS_INLINE void unshuffle_width(const char *restrict planes, size_t count, size_t width,
+                                   char *restrict out)
 {
     for (size_t i = 0; i < count; i++)
         for (size_t byte = 0; byte < width; byte++)
@@ -104,7 +107,8 @@ VECTORIZED static void unshuffle(const char *planes, size_t count, size_t width,
         unshuffle_width(planes, count, 8, out);
 }
 
-VECTORIZED static void widen(const void *stored, nc_type type, size_t first, size_t count, double *restrict out)
+VECTORIZED static void widen(const void *stored, nc_type type, size_t first, size_t count,
+                             double *restrict out)
 {
 #define WIDEN(code, Type) \
     for (size_t i = 0; type == (code) && i < count; i++) \
@@ -141,7 +145,8 @@ bool netcdf_chunks_inflate(Arena *scratch, const NetcdfChunks *chunks, double *n
     bool ok = inflater != NULL;
     for (size_t i = 0; ok && i < chunks->chunks.count; i++) {
         const Bytes chunk = chunks->chunks.items[i];
-        ok = libdeflate_zlib_decompress(inflater, chunk.data, chunk.size, inflated, size, NULL) == LIBDEFLATE_SUCCESS;
+        ok = libdeflate_zlib_decompress(inflater, chunk.data, chunk.size, inflated, size, NULL) ==
+             LIBDEFLATE_SUCCESS;
         if (ok && stored != inflated)
             unshuffle(inflated, size / width, width, stored);
         if (ok)

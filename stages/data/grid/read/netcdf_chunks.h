@@ -12,7 +12,8 @@ typedef struct {
     VECTOR(Bytes) chunks; /* row by row */
 } NetcdfChunks;
 
-/* Both return false for anything unusual, damage included, which is then for the library to read or refuse. */
+/* Both return false for anything unusual, damage included, which is then for the library to read or refuse.
+ */
 
 /* Those under whole rows from `start` on. Call it under netcdf_lock(). */
 bool netcdf_chunks_fetch(Arena *arena, const char *path, const NetcdfVariable *variable, const size_t *start,

@@ -1,25 +1,12 @@
 #include "stages/data/grid/read/netcdf_library.h"
 
-#include <hdf5/serial/H5Dpublic.h>
-#include <hdf5/serial/H5Epublic.h>
-#include <hdf5/serial/H5Fpublic.h>
-#include <hdf5/serial/H5Lpublic.h>
-#include <hdf5/serial/H5Opublic.h>
-#include <hdf5/serial/H5Ppublic.h>
 #include <pthread.h>
 
-// clang-format off
-#define HDF5_FUNCTIONS(X) \
-    X(H5Eset_auto2) X(H5Fopen) X(H5Fclose) X(H5Lvisit) X(H5Oopen) X(H5Oclose) X(H5Iget_type) \
-    X(H5Dget_create_plist) X(H5Pget_external_count) X(H5Pget_layout) X(H5Pclose) X(H5dont_atexit) X(H5Eclear2)
-// clang-format on
 /* Some of the names are macros for a numbered version, which this step expands. */
 #define BIND_EXPANDED(function) LIBRARY_BIND(function)
 
 Netcdf netcdf;
-static struct {
-    HDF5_FUNCTIONS(LIBRARY_MEMBER)
-} hdf5;
+Hdf5 hdf5;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void load(void)
@@ -29,7 +16,7 @@ static void load(void)
         Netcdf *table = &netcdf;
         NETCDF_FUNCTIONS(LIBRARY_BIND)
     }
-    __typeof__(hdf5) *table = &hdf5;
+    Hdf5 *table = &hdf5;
     HDF5_FUNCTIONS(BIND_EXPANDED)
     hdf5.H5dont_atexit(); /* its tidying up prints complaints once it has met a damaged file */
 }
@@ -67,10 +54,15 @@ static herr_t leads_outside(hid_t group, const char *name, const H5L_info_t *lin
     return outside;
 }
 
-bool netcdf_stands_alone(const char *path, Error *err)
+hid_t hdf5_open(const char *path)
 {
     enum { READ_ONLY = 0 }; /* H5F_ACC_RDONLY calls into the library */
-    const hid_t file = hdf5.H5Fopen(path, READ_ONLY, H5P_DEFAULT);
+    return hdf5.H5Fopen(path, READ_ONLY, H5P_DEFAULT);
+}
+
+bool netcdf_stands_alone(const char *path, Error *err)
+{
+    const hid_t file = hdf5_open(path);
     const herr_t found =
         file < 0 ? -1 : hdf5.H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, leads_outside, NULL);
     if (file >= 0)

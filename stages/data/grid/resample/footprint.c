@@ -146,8 +146,8 @@ static bool trace_run(Tracing *job, Sharing sharing, Point2 first, size_t count,
 {
     Line centres, top = *edge;
     if (sharing != SHARE_BY_OVERLAP) {
-        const bool ok = line_carry(job->arena, job->resampler, (Point2){first.x + 0.5, first.y + 0.5}, 1, count,
-                                   &centres, err);
+        const bool ok = line_carry(job->arena, job->resampler, (Point2){first.x + 0.5, first.y + 0.5}, 1,
+                                   count, &centres, err);
         for (size_t i = 0; ok && i < count; i++, job->target++)
             add_point(job, centres.x[i], centres.y[i], sharing);
         return ok;
@@ -168,13 +168,17 @@ static bool trace_run(Tracing *job, Sharing sharing, Point2 first, size_t count,
     return true;
 }
 
-const TileOverlaps *footprints(Arena *arena, const Resampler *resampler, Sharing sharing, size_t first_cell, size_t count,
-                Error *err)
+const TileOverlaps *footprints(Arena *arena, const Resampler *resampler, Sharing sharing, size_t first_cell,
+                               size_t count, Error *err)
 {
     const Raster *from = &resampler->from;
     const size_t width = resampler->to.columns;
-    Tracing job = {arena, resampler, column_axis(from), row_axis(from), from->projection ? 0 : 360 / from->width,
-                   {arena, resampler, .tall = count >= SKETCH_KNOTS * width},
+    Tracing job = {arena,
+                   resampler,
+                   column_axis(from),
+                   row_axis(from),
+                   from->projection ? 0 : 360 / from->width,
+                   {arena, resampler, .tall = count / width >= SKETCH_KNOTS},
                    .tiles = NEW(arena, TileOverlaps, raster_tile_count(from))};
     Line edge = {0};
     for (size_t done = 0; done < count;) {

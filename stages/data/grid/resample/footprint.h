@@ -17,7 +17,7 @@ typedef struct Overlaps {
 } Overlaps, *TileOverlaps;
 
 /* Those of `count` new cells from `first_cell` on, for each old tile. Returns NULL on failure. */
-const TileOverlaps *footprints(Arena *arena, const Resampler *resampler, Sharing sharing, size_t first_cell, size_t count,
-                Error *err);
+const TileOverlaps *footprints(Arena *arena, const Resampler *resampler, Sharing sharing, size_t first_cell,
+                               size_t count, Error *err);
 /* About the most old cells that lie under any new cell of a tile. */
 bool footprint_size(const Resampler *resampler, Tile tile, double *cells, Error *err);

@@ -59,7 +59,8 @@ static Line line_new(Arena *arena, size_t count)
     return (Line){NEW_UNSET(arena, double, count), NEW_UNSET(arena, double, count)};
 }
 
-static bool carry_into(const Resampler *resampler, Point2 first, double step, size_t count, Line out, Error *err)
+static bool carry_into(const Resampler *resampler, Point2 first, double step, size_t count, Line out,
+                       Error *err)
 {
     for (size_t i = 0; i < count; i++) {
         out.x[i] = first.x + (double)i * step;
@@ -75,24 +76,28 @@ bool line_carry(Arena *arena, const Resampler *resampler, Point2 first, double s
     return carry_into(resampler, first, step, count, *out, err);
 }
 
-/* Through the ends and middle of a stretch's evenly spaced knots. */
+/* The polynomial through a stretch's evenly spaced knots, in Newton's form. */
 typedef struct {
-    double start, slope, curve;
-    double miss; /* of the other two knots */
-} Parabola;
+    double terms[SKETCH_KNOTS];
+    double miss; /* about the most by which it can be wrong */
+} Curve;
 
-static double parabola_at(Parabola parabola, double cells)
+ALWAYS_INLINE double curve_at(const Curve *curve, double cells)
 {
-    return parabola.start + cells / STRETCH * (parabola.slope + cells / STRETCH * parabola.curve);
+    const double gaps = cells * GAPS / STRETCH;
+    double value = curve->terms[GAPS];
+    for (int i = GAPS - 1; i >= 0; i--)
+        value = curve->terms[i] + (gaps - i) * value;
+    return value;
 }
 
-static Parabola parabola_through(const double knots[SKETCH_KNOTS])
+/* A smooth line is missed by far less than its fourth difference. A kink or a sharp turn may leave that at 0,
+ * but shows in the third. */
+ALWAYS_INLINE Curve curve_through(const double k[SKETCH_KNOTS])
 {
-    const double curve = 2 * (knots[0] - 2 * knots[2] + knots[4]);
-    Parabola parabola = {knots[0], knots[4] - knots[0] - curve, curve, 0};
-    parabola.miss = fabs(parabola_at(parabola, 0.25 * STRETCH) - knots[1]) +
-                    fabs(parabola_at(parabola, 0.75 * STRETCH) - knots[3]);
-    return parabola;
+    const double third = k[3] - k[0] - 3 * (k[2] - k[1]), fourth = k[4] - k[1] - 3 * (k[3] - k[2]) - third;
+    return (Curve){{k[0], k[1] - k[0], (k[2] - 2 * k[1] + k[0]) / 2, third * (1.0 / 6), fourth * (1.0 / 24)},
+                   fabs(fourth) + fabs(third) * (MOST_MISS / MOST_BEND)};
 }
 
 static bool hold_band(Sketch *sketch, Point2 corner, size_t stretches, Error *err)
@@ -125,9 +130,9 @@ static bool find_knots(Sketch *sketch, Point2 first, size_t stretches, Line *out
             xs[j] = sketch->knots[j].x[i];
             ys[j] = sketch->knots[j].y[i];
         }
-        const Parabola x = parabola_through(xs), y = parabola_through(ys);
-        out->x[i] = parabola_at(x, first.y - top);
-        out->y[i] = parabola_at(y, first.y - top);
+        const Curve x = curve_through(xs), y = curve_through(ys);
+        out->x[i] = curve_at(&x, first.y - top);
+        out->y[i] = curve_at(&y, first.y - top);
         if (!(x.miss + y.miss < MOST_MISS) &&
             !carry_into(sketch->resampler, (Point2){first.x + (double)i * gap, first.y}, 0, 1,
                         (Line){out->x + i, out->y + i}, err))
@@ -136,7 +141,7 @@ static bool find_knots(Sketch *sketch, Point2 first, size_t stretches, Line *out
     return true;
 }
 
-bool sketch_line(Sketch *sketch, Point2 first, size_t cells, bool centred, Line *out, Error *err)
+VECTORIZED bool sketch_line(Sketch *sketch, Point2 first, size_t cells, bool centred, Line *out, Error *err)
 {
     const size_t stretches = cells / STRETCH + 1;
     const double shift = centred ? 0.5 : 0;
@@ -146,14 +151,14 @@ bool sketch_line(Sketch *sketch, Point2 first, size_t cells, bool centred, Line 
     *out = line_new(sketch->arena, stretches * STRETCH);
     for (size_t i = 0; i < stretches; i++) {
         const Line part = {out->x + i * STRETCH, out->y + i * STRETCH};
-        const Parabola x = parabola_through(knots.x + GAPS * i), y = parabola_through(knots.y + GAPS * i);
+        const Curve x = curve_through(knots.x + GAPS * i), y = curve_through(knots.y + GAPS * i);
         for (int j = 0; j < STRETCH; j++) {
-            part.x[j] = parabola_at(x, j + shift);
-            part.y[j] = parabola_at(y, j + shift);
+            part.x[j] = curve_at(&x, j + shift);
+            part.y[j] = curve_at(&y, j + shift);
         }
         if (!(x.miss + y.miss < MOST_MISS) &&
-            !carry_into(sketch->resampler, (Point2){first.x + (double)(i * STRETCH) + shift, first.y}, 1, STRETCH,
-                        part, err))
+            !carry_into(sketch->resampler, (Point2){first.x + (double)(i * STRETCH) + shift, first.y}, 1,
+                        STRETCH, part, err))
             return false;
     }
     return true;

@@ -30,5 +30,6 @@ typedef struct {
     Line knots[SKETCH_KNOTS]; /* from its top to its bottom */
 } Sketch;
 
-/* The points a cell apart from `first` on: `cells` + 1 corners, or with `centred` the `cells` between those. */
+/* The points a cell apart from `first` on: `cells` + 1 corners, or with `centred` the `cells` between those.
+ */
 bool sketch_line(Sketch *sketch, Point2 first, size_t cells, bool centred, Line *out, Error *err);

@@ -68,7 +68,8 @@ static bool warp_layer(void *context, size_t layer, Arena *scratch, Error *err)
     arena_destroy(each);
     double *out = matrix_row(run->job->out, layer) + run->first;
     for (size_t i = 0; ok && i < run->count; i++)
-        out[i] = voting ? votes_winner(&votes[i], rule) : resampled_value(rule, blends[i].sum, blends[i].cover);
+        out[i] =
+            voting ? votes_winner(&votes[i], rule) : resampled_value(rule, blends[i].sum, blends[i].cover);
     return ok;
 }
 
