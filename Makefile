@@ -22,7 +22,8 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPCRE2_CODE_UNIT_WIDTH=8 -I. -pthread -ffp
 	-fno-math-errno -fno-trapping-math
 FLAGS := $(LANGUAGE) $(WARNINGS) $(WERROR) $(CFLAGS)
 # Libraries that are slow to start are not here: they are opened on first use (engine/base/library.h).
-LIBS := -lyaml -lcsv -lpcre2-8 -lcrypto -ljansson -lutf8proc -lxxhash -ldeflate -lm
+# Of libcrypto only SHA-256 is used, which is linked in: relocating the whole would slow every start.
+LIBS := -lyaml -lcsv -lpcre2-8 -l:libcrypto.a -ljansson -lutf8proc -lxxhash -ldeflate -lm
 OPENED_LIBRARIES = $(sort $(shell grep -ohP 'library_open."\K[^"]+' $(SOURCES)))
 # By their names in pkg-config: those whose version can change a result, or a file of the report.
 RESULT_LIBRARIES := openblas lapacke gdal proj netcdf hdf5-serial libpcre2-8 libutf8proc yaml-0.1 \

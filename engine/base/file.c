@@ -141,49 +141,48 @@ bool file_is_aside(const char *path)
     return *path_name(path) == '.' && is_hex(path_name(path) + 1, 16, ".part");
 }
 
-static bool write_all(int file, Bytes content)
+bool aside_open(const char *aside, const char *path, AsideFile *out, Error *err)
+{
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    *out = (AsideFile){aside, path, open(aside, flags, 0666)};
+    if (out->file < 0 && errno == ENOENT) {
+        if (!file_make_folders(path, err))
+            return false;
+        out->file = open(aside, flags, 0666);
+    }
+    return out->file >= 0 || fail_errno(err, "cannot write %s", path);
+}
+
+static bool abandon(const char *aside, const char *path, Error *err)
+{
+    error_set_errno(err, "cannot write %s", path);
+    unlink(aside);
+    return false;
+}
+
+bool aside_add(const AsideFile *to, Bytes content, Error *err)
 {
     for (size_t done = 0; done < content.size;) {
-        const ssize_t written = write(file, (const char *)content.data + done, content.size - done);
-        if (written < 0)
+        const ssize_t written = write(to->file, (const char *)content.data + done, content.size - done);
+        if (written < 0) {
+            abandon(to->aside, to->path, err);
+            close(to->file);
             return false;
+        }
         done += (size_t)written;
     }
     return true;
 }
 
-static bool write_aside(const char *aside, const char *path, Bytes first, Bytes second, Error *err)
+bool aside_close(const AsideFile *to, Error *err)
 {
-    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    int file = open(aside, flags, 0666);
-    if (file < 0 && errno == ENOENT) {
-        if (!file_make_folders(path, err))
-            return false;
-        file = open(aside, flags, 0666);
-    }
-    if (file < 0)
-        return fail_errno(err, "cannot write %s", path);
-    const bool written = write_all(file, first) && write_all(file, second);
     /* A network file system may report a full disk only on closing. */
-    if (close(file) == 0 && written)
-        return true;
-    error_set_errno(err, "cannot write %s", path);
-    unlink(aside);
-    return false;
-}
-
-bool file_write_aside(const char *aside, const char *path, Bytes content, Error *err)
-{
-    return write_aside(aside, path, content, (Bytes){0}, err);
+    return close(to->file) == 0 || abandon(to->aside, to->path, err);
 }
 
 bool file_put_in_place(const char *aside, const char *path, Error *err)
 {
-    if (rename(aside, path) == 0)
-        return true;
-    error_set_errno(err, "cannot write %s", path);
-    unlink(aside);
-    return false;
+    return rename(aside, path) == 0 || abandon(aside, path, err);
 }
 
 bool file_write(const char *path, Bytes content, Error *err)
@@ -195,7 +194,10 @@ bool file_write_both(const char *path, Bytes first, Bytes second, Error *err)
 {
     Arena *arena = arena_create();
     const char *aside = file_aside(arena, path);
-    const bool ok = write_aside(aside, path, first, second, err) && file_put_in_place(aside, path, err);
+    AsideFile file;
+    const bool ok = aside_open(aside, path, &file, err) && aside_add(&file, first, err) &&
+                    aside_add(&file, second, err) && aside_close(&file, err) &&
+                    file_put_in_place(aside, path, err);
     arena_destroy(arena);
     return ok;
 }

@@ -25,10 +25,19 @@ bool file_view(Arena *arena, const char *path, Bytes *out, Error *err);
 bool file_write(const char *path, Bytes content, Error *err);
 /* The same for content in two parts. */
 bool file_write_both(const char *path, Bytes first, Bytes second, Error *err);
-/* The two halves of file_write(), for files that must appear together. `aside` is from file_aside(). On
- * failure nothing is left there. */
-bool file_write_aside(const char *aside, const char *path, Bytes content, Error *err);
+
+/* The steps of that, for files that come in many parts or must appear together. `aside` is from file_aside().
+ * After any failure the file is closed, and nothing is left there. */
+typedef struct {
+    const char *aside, *path;
+    int file;
+} AsideFile;
+
+bool aside_open(const char *aside, const char *path, AsideFile *out, Error *err);
+bool aside_add(const AsideFile *to, Bytes content, Error *err);
+bool aside_close(const AsideFile *to, Error *err);
 bool file_put_in_place(const char *aside, const char *path, Error *err);
+
 /* Makes the folders that would hold this file. */
 bool file_make_folders(const char *path, Error *err);
 /* A name beside `path` that no other writer, on any machine, will choose. */

@@ -10,14 +10,33 @@
 
 static const char hex_digits[] = "0123456789abcdef";
 
-Hash hash_bytes(Bytes bytes)
+/* Only the library looks inside, so its header need not be in ours. */
+_Static_assert(sizeof(HashStream) == sizeof(SHA256_CTX), "a HashStream is a SHA256_CTX");
+
+HashStream hash_stream_start(void)
+{
+    HashStream stream;
+    SHA256_Init((SHA256_CTX *)&stream);
+    return stream;
+}
+
+void hash_stream_add(HashStream *stream, Bytes bytes)
+{
+    SHA256_Update((SHA256_CTX *)stream, bytes.data, bytes.size);
+}
+
+Hash hash_stream_end(HashStream *stream)
 {
     Hash hash;
-    SHA256_CTX state;
-    SHA256_Init(&state);
-    SHA256_Update(&state, bytes.data, bytes.size);
-    SHA256_Final(hash.bytes, &state);
+    SHA256_Final(hash.bytes, (SHA256_CTX *)stream);
     return hash;
+}
+
+Hash hash_bytes(Bytes bytes)
+{
+    HashStream stream = hash_stream_start();
+    hash_stream_add(&stream, bytes);
+    return hash_stream_end(&stream);
 }
 
 Hash hash_text(const char *text)
@@ -30,14 +49,13 @@ bool hash_file(const char *path, Hash *out, Error *err)
     FILE *file = fopen(path, "rbe");
     if (!file)
         return fail_errno(err, "cannot open %s", path);
-    SHA256_CTX state;
-    SHA256_Init(&state);
+    HashStream stream = hash_stream_start();
     char block[1 << 16];
     for (size_t size; (size = fread(block, 1, sizeof block, file)) > 0;)
-        SHA256_Update(&state, block, size);
+        hash_stream_add(&stream, (Bytes){block, size});
     const bool ok = !ferror(file) || fail_errno(err, "cannot read %s", path);
     fclose(file);
-    SHA256_Final(out->bytes, &state);
+    *out = hash_stream_end(&stream);
     return ok;
 }
 

@@ -18,6 +18,16 @@ typedef struct {
 Hash hash_bytes(Bytes bytes);
 Hash hash_text(const char *text);
 bool hash_file(const char *path, Hash *out, Error *err);
+
+/* For content that comes in parts. */
+typedef struct {
+    uint32_t state[28];
+} HashStream;
+
+HashStream hash_stream_start(void);
+void hash_stream_add(HashStream *stream, Bytes bytes);
+Hash hash_stream_end(HashStream *stream);
+
 bool hash_equal(Hash a, Hash b);
 bool hash_is_none(Hash hash);
 HashText hash_hex(Hash hash);

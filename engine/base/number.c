@@ -1,11 +1,8 @@
 #include "engine/base/number.h"
 
 #include "engine/base/number_short.h"
-#include "engine/base/text.h"
-
-#include <float.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,109 +77,4 @@ bool number_parse_span(const char *text, size_t length, double *out)
 bool number_parse(const char *text, double *out)
 {
     return number_parse_span(text, strlen(text), out);
-}
-
-/* Writes digits / 10^decimals. */
-static size_t write_decimal(bool negative, uint64_t digits, int decimals, char *out)
-{
-    for (; decimals > 0 && digits % 10 == 0; decimals--)
-        digits /= 10;
-    char text[NUMBER_TEXT_SIZE], *end = text + sizeof text - 1, *at = end;
-    *at = '\0';
-    for (int place = 0; digits || place <= decimals; place++, digits /= 10) {
-        if (place == decimals && place > 0)
-            *--at = '.';
-        *--at = (char)('0' + digits % 10);
-    }
-    if (negative)
-        *--at = '-';
-    memcpy(out, at, (size_t)(end - at) + 1);
-    return (size_t)(end - at);
-}
-
-/* Between 1e-4 and 1e15, significand x 10^decimals fits 128 bits, so rounding can be judged exactly and
- * ten times as fast as by printing and reading back. */
-static size_t format_moderate(double value, char *out)
-{
-    int exponent;
-    const uint64_t significand = (uint64_t)(frexp(fabs(value), &exponent) * 0x1p53);
-    const int shift = 53 - exponent;
-    int decimals = 0;
-    while (decimals < 18 && fabs(value) * powers_of_ten[decimals] < 1e14)
-        decimals++;
-    for (Wide scale = (uint64_t)powers_of_ten[decimals];; scale *= 10, decimals++) {
-        const Wide exact = significand * scale;
-        const Wide digits = (exact + ((Wide)1 << (shift - 1))) >> shift, back = digits << shift;
-        /* The next double is `scale` away in these units; half that just below a power of two. */
-        const bool narrow = back < exact && significand == (uint64_t)1 << 52;
-        if ((back > exact ? back - exact : exact - back) * (narrow ? 4 : 2) < scale)
-            return write_decimal(value < 0, (uint64_t)digits, decimals, out);
-    }
-}
-
-/* Probabilities are often below 1e-4. Extended precision settles nearly all of their roundings, several times
- * as fast as printing and reading back. Returns 0 if one is too close to call. */
-static size_t format_tiny(double value, char *out)
-{
-    int exponent;
-    const double fraction = frexp(fabs(value), &exponent);
-    if (fraction == 0.5 || exponent < -900) /* the doubles on either side may not be equally far */
-        return 0;
-    const int zeros = -(int)floor(log10(fabs(value)));
-    long double scaled = fabs(value), power = 1e27L, doubt = LDBL_EPSILON; /* 1e27 has 63 significant bits */
-    for (int left = zeros + 16; left > 0; left -= 27, doubt += LDBL_EPSILON / 2) {
-        if (left < 27)
-            power = (long double)powers_of_ten[left / 2] * powers_of_ten[left - left / 2];
-        scaled *= power;
-    }
-    const uint64_t whole = (uint64_t)scaled;
-    const double part = (double)(scaled - whole), reach = (double)whole / fraction * 0x1p-54;
-    const double margin = (double)doubt * (double)whole;
-    for (uint64_t unit = 100; unit > 0 && whole > 10000000000000000 && whole < 99999999999999900;
-         unit /= 10) {
-        const double below = (double)(whole % unit) + part, above = (double)unit - below;
-        const double gap = below < above ? below : above;
-        if (fabs(gap - reach) < margin || fabs(above - below) < 2 * margin)
-            return 0;
-        if (gap < reach) {
-            char *end = out + write_decimal(value < 0, (whole / unit + (above < below)) * unit, 16, out);
-            end = stpcpy(end, zeros < 10 ? "e-0" : "e-");
-            return (size_t)(end - out) + write_decimal(false, (uint64_t)zeros, 0, end);
-        }
-    }
-    return 0;
-}
-
-size_t number_format(double value, char out[NUMBER_TEXT_SIZE])
-{
-    const double size = fabs(value);
-    if (size < 1e15 && size == (double)(uint64_t)size)
-        return write_decimal(value < 0, (uint64_t)size, 0, out);
-    if (size >= 1e-4 && size < 1e15)
-        return format_moderate(value, out);
-    const size_t tiny = size < 1e-4 ? format_tiny(value, out) : 0;
-    if (tiny)
-        return tiny;
-    if (!isfinite(value))
-        return (size_t)snprintf(out, NUMBER_TEXT_SIZE, "%s",
-                                isnan(value) ? "NaN"
-                                : value > 0  ? "Inf"
-                                             : "-Inf");
-    for (int digits = 15;; digits++) {
-        const int length = snprintf(out, NUMBER_TEXT_SIZE, "%.*g", digits, value);
-        if (digits == 17 || strtod(out, NULL) == value)
-            return (size_t)length;
-    }
-}
-
-const char *number_text(Arena *arena, double value)
-{
-    char text[NUMBER_TEXT_SIZE];
-    return text_slice(arena, text, number_format(value, text));
-}
-
-void buffer_number(Buffer *buffer, double value)
-{
-    char text[NUMBER_TEXT_SIZE];
-    buffer_append(buffer, text, number_format(value, text));
 }

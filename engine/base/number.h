@@ -11,8 +11,7 @@ enum { NUMBER_TEXT_SIZE = 32 };
 bool number_parse_span(const char *text, size_t length, double *out);
 bool number_parse(const char *text, double *out);
 
-/* Writes the fewest of 15, 16 or 17 significant digits that read back as the same number, less trailing
- * zeros. Returns the length. */
+/* Writes the fewest digits that read back as the same number, laid out as by "%.15g". Returns the length. */
 size_t number_format(double value, char out[NUMBER_TEXT_SIZE]);
 const char *number_text(Arena *arena, double value);
 void buffer_number(Buffer *buffer, double value);

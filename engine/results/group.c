@@ -7,24 +7,74 @@
 #include <ctype.h>
 #include <string.h>
 
-bool group_add(FileGroup *group, const char *path, Bytes content, Error *err)
+static ResultFile *begin_file(FileGroup *group, const char *path, AsideFile *out, Error *err)
 {
     Arena *arena = group->run->arena;
-    ResultFile file = {.entry = {text_copy(arena, path), group->made_from, hash_bytes(content)}};
-    if (!claim_aside(group->results->claim, path, &file.aside, err))
-        return false;
+    ResultFile file = {.entry = {text_copy(arena, path), group->made_from}};
+    if (!claim_aside(group->results->claim, path, &file.aside, err) ||
+        !aside_open(file.aside, path_join(arena, group->results->folder, path), out, err))
+        return NULL;
     PUSH(arena, &group->files, file);
-    return file_write_aside(file.aside, path_join(arena, group->results->folder, path), content, err);
+    return &group->files.items[group->files.count - 1];
+}
+
+bool group_add(FileGroup *group, const char *path, Bytes content, Error *err)
+{
+    AsideFile file;
+    ResultFile *added = begin_file(group, path, &file, err);
+    if (added)
+        added->entry.content = hash_bytes(content);
+    return added && aside_add(&file, content, err) && aside_close(&file, err);
+}
+
+/* A table is written a round of parts at a time, so that its text is never all in memory. */
+enum { PART_CELLS = 8192, ROUND_PARTS = 8 };
+
+typedef struct {
+    const Table *table;
+    size_t first_row, part_rows;
+    Buffer parts[ROUND_PARTS];
+} Round;
+
+static bool spell_part(void *context, size_t part, Arena *scratch, Error *err)
+{
+    (void)scratch, (void)err;
+    Round *round = context;
+    const size_t first = round->first_row + part * round->part_rows, left = round->table->rows - first;
+    Buffer text = round->parts[part]; /* a copy, since the neighbours in its cache line are other threads' */
+    buffer_truncate(&text, 0);
+    table_write_csv_part(round->table, first, left < round->part_rows ? left : round->part_rows, &text);
+    round->parts[part] = text;
+    return true;
+}
+
+static bool write_table(const Table *table, AsideFile *file, Hash *hash, Error *err)
+{
+    Round round = {table, .part_rows = 1 + PART_CELLS / (table->columns.count + 1)};
+    HashStream stream = hash_stream_start();
+    bool ok = true;
+    do {
+        const size_t needed = (table->rows - round.first_row + round.part_rows - 1) / round.part_rows;
+        const size_t parts = needed > ROUND_PARTS ? ROUND_PARTS : needed ? needed : 1;
+        parallel_for(parts, spell_part, &round, NULL);
+        for (size_t i = 0; ok && i < parts; i++) {
+            hash_stream_add(&stream, buffer_bytes(&round.parts[i]));
+            ok = aside_add(file, buffer_bytes(&round.parts[i]), err);
+        }
+        round.first_row += parts * round.part_rows;
+    } while (ok && round.first_row < table->rows);
+    for (size_t i = 0; i < ROUND_PARTS; i++)
+        buffer_free(&round.parts[i]);
+    *hash = hash_stream_end(&stream);
+    return ok;
 }
 
 static bool add_table(FileGroup *group, const Stage *stage, const char *name, const Table *table, Error *err)
 {
-    Buffer csv = {0};
-    table_write_csv(table, &csv);
-    const bool ok = group_add(group, text_format(group->run->arena, "%s/%s.csv", stage->name, name),
-                              buffer_bytes(&csv), err);
-    buffer_free(&csv);
-    return ok;
+    AsideFile file;
+    ResultFile *added =
+        begin_file(group, text_format(group->run->arena, "%s/%s.csv", stage->name, name), &file, err);
+    return added && write_table(table, &file, &added->entry.content, err) && aside_close(&file, err);
 }
 
 /* "maps/grid_learner=glm_gcm=mri.tif". Anything else in a label is spelt as in an address, so that no label

@@ -53,8 +53,9 @@ bool ledger_write(Arena *arena, const Claim *claim, const char *folder, const Le
                       entry->stamp.inode, entry->stamp.modified_ns, entry->stamp.changed_ns, entry->path);
     }
     const char *path = path_join(arena, folder, file_name), *aside;
-    const bool ok = claim_aside(claim, file_name, &aside, err) &&
-                    file_write_aside(aside, path, buffer_bytes(&text), err) &&
+    AsideFile file;
+    const bool ok = claim_aside(claim, file_name, &aside, err) && aside_open(aside, path, &file, err) &&
+                    aside_add(&file, buffer_bytes(&text), err) && aside_close(&file, err) &&
                     file_put_in_place(aside, path, err);
     buffer_free(&text);
     return ok;

@@ -52,5 +52,7 @@ Table table_load(Reader *from);
 /* RFC 4180, with numbers that read back exactly. Text that a spreadsheet would run as a formula gets a
  * leading apostrophe. */
 void table_write_csv(const Table *table, Buffer *out);
+/* Some rows of that. The header comes with the first. */
+void table_write_csv_part(const Table *table, size_t first_row, size_t rows, Buffer *out);
 /* Without the apostrophes, for a program to read. */
 void table_write_exact_csv(const Table *table, Buffer *out);

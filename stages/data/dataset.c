@@ -133,10 +133,11 @@ bool sample_ids_match(Arena *arena, const SampleIds *wanted, const SampleIds *am
         return fail(
             err, "samples without ids cannot be matched with those of another source; set 'id' to the column "
                  "of sample names in both, or 'id: row' in both if their rows are in the same order");
-    const Index *index = index_of_names(arena, among->names);
-    size_t *found = NEW(arena, size_t, wanted->names.count);
+    const Index *index =
+        names_equal(wanted->names, among->names) ? NULL : index_of_names(arena, among->names);
+    size_t *found = NEW_UNSET(arena, size_t, wanted->names.count);
     for (size_t i = 0; i < wanted->names.count; i++)
-        found[i] = index_find(index, wanted->names.items[i]);
+        found[i] = index ? index_find(index, wanted->names.items[i]) : i;
     *rows = found;
     return true;
 }

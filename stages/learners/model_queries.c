@@ -111,13 +111,15 @@ static bool weigh_unknown(Matching *job, Names absent, Error *err)
 {
     Arena *arena = job->arena;
     const Dataset *merged = &job->merged;
-    const size_t *known, *ignored, *occurrences = dataset_summarise(arena, merged).occurrences;
+    const bool all_known = names_equal(merged->taxa, job->model->formula.taxa);
+    const size_t *known, *ignored,
+        *occurrences = all_known ? NULL : dataset_summarise(arena, merged).occurrences;
     if (!names_match(arena, merged->taxa, job->model->formula.taxa, NULL, &known, err) ||
         !names_match(arena, merged->taxa, job->model->ignored, NULL, &ignored, err))
         return false;
     NameVector names = {0};
     VECTOR(size_t) columns = {0};
-    for (size_t i = 0; i < merged->taxa.count; i++)
+    for (size_t i = 0; !all_known && i < merged->taxa.count; i++)
         if (known[i] == NOT_FOUND && ignored[i] == NOT_FOUND && occurrences[i] > 0) {
             PUSH(arena, &names, merged->taxa.items[i]);
             PUSH(arena, &columns, i);
@@ -125,7 +127,6 @@ static bool weigh_unknown(Matching *job, Names absent, Error *err)
     job->unknown = matrix_take_columns(arena, &merged->values, columns.items, columns.count);
     job->matched = NEW(arena, double, job->x.rows);
     double *kept = NEW(arena, double, job->x.rows);
-    const bool all_known = names_equal(merged->taxa, job->model->formula.taxa);
     for (size_t row = 0; row < job->x.rows; row++) {
         if (all_known) {
             job->matched[row] = matrix_row_sum(&merged->values, row) > 0 ? 1 : (double)NAN;
@@ -193,12 +194,14 @@ static bool fill(Matching *job, Error *err)
 static Rows usable_rows(const Matching *job)
 {
     bool *usable = NEW(job->arena, bool, job->x.rows);
+    const bool may_lack =
+        !job->of_shares || job->model->formula.columns.count > 0; /* abundances have no gaps */
     NameVector skipped = {0};
     for (size_t row = 0; row < job->x.rows; row++) {
-        const char *reason = !isfinite(matrix_row_sum(&job->x, row))    ? "lacks a predictor"
-                             : job->matched && isnan(job->matched[row]) ? "barren"
-                             : job->matched && job->matched[row] == 0   ? "none of the model's taxa"
-                                                                        : NULL;
+        const char *reason = may_lack && !isfinite(matrix_row_sum(&job->x, row)) ? "lacks a predictor"
+                             : job->matched && isnan(job->matched[row])          ? "barren"
+                             : job->matched && job->matched[row] == 0            ? "none of the model's taxa"
+                                                                                 : NULL;
         usable[row] = !reason;
         if (reason)
             PUSH(job->arena, &skipped,

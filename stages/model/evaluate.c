@@ -81,7 +81,8 @@ static void add_step_tests(const StageCall *call, const Validated *results, Tabl
     }
 }
 
-static void write_metrics(const StageCall *call, const Steps *steps, const Validated *results)
+/* Returns the scores of the model as it is. */
+static Scores write_metrics(const StageCall *call, const Steps *steps, const Validated *results)
 {
     Arena *arena = call->arena;
     Table table = {.rows = steps->count};
@@ -99,14 +100,14 @@ static void write_metrics(const StageCall *call, const Steps *steps, const Valid
     for (size_t i = 0; selected && i < steps->count; i++)
         selected[i] = i == steps->selected ? "true" : "false";
     stage_table(call, "metrics", &table);
+    return scores[steps->selected];
 }
 
-static void write_intervals(const StageCall *call, const HeldOut *held, const char *target)
+static void write_intervals(const StageCall *call, const HeldOut *held, Scores scores, const char *target)
 {
     const Options *opt = call->options;
     Arena *arena = call->arena;
     const Metrics metrics = metrics_of(held->type);
-    const Scores scores = held_out_scores(arena, held);
     const Matrix resampled =
         held_out_bootstrap(arena, held, (size_t)opt->bootstrap, rng_derive_named(call->rng, "intervals"));
     Table table = {.rows = metrics.count};
@@ -261,8 +262,7 @@ static bool run(const StageCall *call, Error *err)
     stage_yield(call, &evaluation);
     stage_fact_text(call, "task", target_type_names[own->held.type]);
     stage_fact_number(call, "searched_again", method_searches_again(&open.method, validation.folds));
-    write_metrics(call, &steps, results);
-    write_intervals(call, &own->held, open.model->formula.target);
+    write_intervals(call, &own->held, write_metrics(call, &steps, results), open.model->formula.target);
     write_predictions(call, &evaluation, validation.fold_labels);
     write_folds(call, &own->held, validation.fold_labels);
     describe_errors(call, &evaluation);

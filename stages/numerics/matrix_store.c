@@ -68,13 +68,9 @@ void matrix_save(const Matrix *matrix, Writer *to)
         save_cells(matrix->values, count, &to->bytes);
 }
 
-Matrix matrix_load(Reader *from)
+VECTORIZED static void load_cells(Reader *from, size_t count, double *cells)
 {
-    const size_t rows = read_size(from), columns = read_size(from);
-    if (read_size(from))
-        return (Matrix){rows, columns, (double *)read_doubles(from, rows * columns)};
-    const Matrix matrix = matrix_zeroed(from->arena, rows, columns);
-    for (size_t first = 0; first < rows * columns; first += GROUP) {
+    for (size_t first = 0; first < count; first += GROUP) {
         const char *in = read_in_place(from, GROUP_HEAD);
         if (!in)
             break;
@@ -82,8 +78,10 @@ Matrix matrix_load(Reader *from)
         memcpy(&flags, in, sizeof flags);
         const size_t width = in[sizeof flags] == sizeof(double) ? sizeof(double) : sizeof(uint16_t);
         in = read_in_place(from, (size_t)__builtin_popcountll(flags) * width);
+        for (size_t line = 0; first + (size_t)9 * GROUP <= count && line < GROUP; line += 8)
+            __builtin_prefetch(cells + first + (size_t)8 * GROUP + line, 1);
         for (; in && flags; flags &= flags - 1, in += width) {
-            double *cell = &matrix.values[first + (size_t)__builtin_ctzll(flags)];
+            double *cell = &cells[first + (size_t)__builtin_ctzll(flags)];
             uint16_t small;
             if (width == sizeof *cell) {
                 memcpy(cell, in, sizeof *cell);
@@ -93,5 +91,14 @@ Matrix matrix_load(Reader *from)
             }
         }
     }
+}
+
+Matrix matrix_load(Reader *from)
+{
+    const size_t rows = read_size(from), columns = read_size(from);
+    if (read_size(from))
+        return (Matrix){rows, columns, (double *)read_doubles(from, rows * columns)};
+    const Matrix matrix = matrix_zeroed(from->arena, rows, columns);
+    load_cells(from, rows * columns, matrix.values);
     return matrix;
 }

@@ -27,13 +27,18 @@ Groups groups_of_texts(Arena *arena, const char *const *texts, size_t samples)
 {
     Index *seen = index_create(arena, 0);
     NameVector distinct = {0};
-    for (size_t i = 0; i < samples; i++)
-        if (index_add(seen, texts[i], distinct.count) == distinct.count)
-            PUSH(arena, &distinct, texts[i]);
-    const Index *ranks = index_of_names(arena, names_sorted(arena, NAMES_OF(distinct)));
     uint32_t *of = NEW_UNSET(arena, uint32_t, samples);
+    for (size_t i = 0; i < samples; i++) {
+        of[i] = (uint32_t)index_add(seen, texts[i], distinct.count);
+        if (of[i] == distinct.count)
+            PUSH(arena, &distinct, texts[i]);
+    }
+    const Names sorted = names_sorted(arena, NAMES_OF(distinct));
+    uint32_t *ranks = NEW_UNSET(arena, uint32_t, sorted.count);
+    for (size_t i = 0; i < sorted.count; i++)
+        ranks[index_find(seen, sorted.items[i])] = (uint32_t)i;
     for (size_t i = 0; i < samples; i++)
-        of[i] = (uint32_t)index_find(ranks, texts[i]);
+        of[i] = ranks[of[i]];
     return (Groups){of, distinct.count};
 }
 

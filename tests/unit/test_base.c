@@ -40,22 +40,41 @@ TEST(numbers_read_back_exactly_and_are_no_longer_than_needed)
         double parsed;
         assert_true(strtod(text, NULL) == value && number_parse(text, &parsed) && parsed == value);
         snprintf(short_form, sizeof short_form, "%.15g", value);
-        if (value != 0 && strtod(short_form, NULL) == value)
+        if (isnormal(value) && strtod(short_form, NULL) == value)
             assert_string_equal(text, short_form);
     }
 }
 
-TEST(tiny_numbers_are_written_as_the_library_would)
+/* Where the next double below is nearer, or has fewer bits, a shorter decimal than the library's may do. */
+static void assert_written_as_by_library(double value)
+{
+    char text[NUMBER_TEXT_SIZE], expected[NUMBER_TEXT_SIZE] = "0";
+    const size_t length = number_format(value, text);
+    for (int digits = 15; strtod(expected, NULL) != value; digits++)
+        snprintf(expected, sizeof expected, "%.*g", digits, value);
+    int exponent;
+    if (fabs(frexp(value, &exponent)) == 0.5 || !isnormal(value))
+        assert_true(strtod(text, NULL) == value && length <= strlen(expected));
+    else
+        assert_string_equal(text, expected);
+    assert_int_equal(length, strlen(text));
+}
+
+TEST(numbers_of_every_size_are_written_as_the_library_would)
 {
     Rng rng = rng_seeded(3);
-    for (int i = 0; i < 100000; i++) {
-        const double first = i % 4 ? rng_normal(&rng) : (double)(1 + rng_below(&rng, 10));
-        const double value = first * pow(10, -6 - (double)rng_below(&rng, i % 3 ? 30 : 310));
-        char text[NUMBER_TEXT_SIZE], expected[NUMBER_TEXT_SIZE] = "0";
-        number_format(value, text);
-        for (int digits = 15; strtod(expected, NULL) != value; digits++)
-            snprintf(expected, sizeof expected, "%.*g", digits, value);
-        assert_string_equal(text, expected);
+    for (int twos = -1074; twos < 1024; twos++) {
+        const double power = ldexp(1, twos);
+        assert_written_as_by_library(power);
+        assert_written_as_by_library(-nextafter(power, 0));
+        for (int i = 0; i < 20; i++)
+            assert_written_as_by_library(power * (1 + rng_uniform(&rng)));
+    }
+    for (int i = 0; i < 50000; i++) {
+        char text[32];
+        snprintf(text, sizeof text, "%de%d", 1 + (int)rng_below(&rng, i % 2 ? 9 : 99999999),
+                 (int)rng_below(&rng, 60) - 30);
+        assert_written_as_by_library(strtod(text, NULL));
     }
 }
 
@@ -250,7 +269,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(numbers_read_back_exactly_and_are_no_longer_than_needed),
-        CASE(tiny_numbers_are_written_as_the_library_would),
+        CASE(numbers_of_every_size_are_written_as_the_library_would),
         CASE(long_decimals_round_as_the_library_does),
         CASE(short_numbers_are_parsed_as_others_are),
         CASE(only_plain_decimals_are_numbers),

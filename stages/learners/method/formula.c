@@ -2,26 +2,35 @@
 
 #include "engine/base/number.h"
 #include "stages/data/names.h"
-#include "stages/numerics/summary.h"
 
 /* Up to this many whole numbers, each used twice on average, may as well be codes as measurements. */
 enum { MOST_CODES = 20 };
 
-static bool infer_type(Arena *arena, const Column *target, size_t rows, TargetType *out, Error *err)
+static bool infer_type(const Column *target, size_t rows, TargetType *out, Error *err)
 {
     *out = TARGET_CLASSES;
     if (target->texts)
         return true;
-    const Sorted values = sorted_values(arena, target->numbers, rows, 1);
-    size_t distinct = 0;
-    bool whole = true, binary = true;
-    for (size_t i = 0; i < values.count; i++) {
-        distinct += i == 0 || values.values[i] != values.values[i - 1];
-        whole &= values.values[i] == trunc(values.values[i]);
-        binary &= values.values[i] == 0 || values.values[i] == 1;
+    double codes[MOST_CODES];
+    size_t distinct = 0, present = 0;
+    bool binary = true;
+    *out = TARGET_QUANTITY;
+    for (size_t row = 0; row < rows; row++) {
+        const double value = target->numbers[row];
+        if (isnan(value))
+            continue;
+        bool seen = false;
+        for (size_t i = 0; i < distinct; i++)
+            seen |= codes[i] == value;
+        if (!seen && (value != trunc(value) || distinct == MOST_CODES))
+            return true;
+        if (!seen)
+            codes[distinct++] = value;
+        binary &= (value == 0) | (value == 1);
+        present++;
     }
     *out = binary ? TARGET_PRESENCE : TARGET_QUANTITY;
-    return binary || !whole || distinct > MOST_CODES || 2 * distinct > values.count ||
+    return binary || 2 * distinct > present ||
            fail(err,
                 "'%s' holds only %zu different whole numbers, which may be codes; set 'task: classes' or "
                 "'task: quantity'",
@@ -54,7 +63,7 @@ static bool resolve_type(Arena *arena, const FormulaOptions *options, const Data
     if (target->texts && !check_text_target(target, data, options->task == TARGET_CLASSES, err))
         return false;
     if (options->task == UNSET_CHOICE)
-        return infer_type(arena, target, rows, out, err);
+        return infer_type(target, rows, out, err);
     *out = (TargetType)options->task;
     for (size_t row = 0; *out != TARGET_CLASSES && row < rows; row++)
         if (!cell_is_missing(target, row) &&

@@ -204,6 +204,8 @@ static bool score_resample(void *context, size_t replicate, Arena *scratch, Erro
 
 Matrix held_out_bootstrap(Arena *arena, const HeldOut *held, size_t count, Rng rng)
 {
+    if (count == 0)
+        return matrix_unset(arena, 0, METRIC_COUNT);
     uint32_t *units = NEW(arena, uint32_t, held_out_count(held));
     Resampling job = {.scorer = scorer_new(arena, held),
                       .units = units,

@@ -32,7 +32,9 @@ static const char *find_gap(const Examples *all, const Column *target, const Col
         return target->name;
     if (weights->numbers && isnan(weights->numbers[row]))
         return weights->name;
-    for (size_t i = 0; all->units == UNITS_OTHER && i < all->predictors.count; i++)
+    if (all->units != UNITS_OTHER || isfinite(matrix_row_sum(&all->x, row)))
+        return NULL;
+    for (size_t i = 0; i < all->predictors.count; i++)
         if (!isfinite(matrix_row(&all->x, row)[i]))
             return all->predictors.items[i];
     return NULL;
@@ -84,14 +86,18 @@ static bool encode_target(Arena *arena, const Column *target, Examples *examples
     examples->y = target->numbers;
     if (examples->type == TARGET_QUANTITY)
         return true;
-    const Groups groups = target->texts ? groups_of_texts(arena, target->texts, rows)
-                                        : groups_of_numbers(arena, target->numbers, rows);
-    if (groups.count < 2)
+    size_t alike = 1;
+    while (alike < rows && (target->texts ? text_equal(target->texts[alike], target->texts[0])
+                                          : target->numbers[alike] == target->numbers[0]))
+        alike++;
+    if (alike == rows)
         return fail(err, "every sample has '%s' as its '%s', so there is nothing to tell apart",
                     cell_text(arena, target, 0), target->name);
     examples->classes = (Names){presence_classes, 2};
     if (examples->type == TARGET_PRESENCE)
         return true;
+    const Groups groups = target->texts ? groups_of_texts(arena, target->texts, rows)
+                                        : groups_of_numbers(arena, target->numbers, rows);
     const char **classes = NEW(arena, const char *, groups.count);
     double *y = NEW(arena, double, rows);
     for (size_t row = 0; row < rows; row++) {
