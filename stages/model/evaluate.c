@@ -181,12 +181,14 @@ static void write_folds(const StageCall *call, const HeldOut *held, Names labels
     double *samples = table_add_numbers(arena, &table, "samples");
     Scores *scores = NEW(arena, Scores, table.rows);
     NameVector one_sided = {0};
-    for (size_t fold = 0; fold < table.rows; fold++) {
+    Arena *scratch = arena_create();
+    for (size_t fold = 0; fold < table.rows; fold++, arena_clear(scratch)) {
         samples[fold] = (double)(held->starts[fold + 1] - held->starts[fold]);
-        scores[fold] = held_out_fold_scores(arena, held, fold);
+        scores[fold] = held_out_fold_scores(scratch, held, fold);
         if (held->type == TARGET_PRESENCE && held->separated && isnan(scores[fold].of[METRIC_AUC]))
             PUSH(arena, &one_sided, labels.items[fold]);
     }
+    arena_destroy(scratch);
     add_score_columns(arena, &table, held->type, scores);
     stage_table(call, "folds", &table);
     if (held->type == TARGET_PRESENCE && held->separated && held->fold_count > 1) {

@@ -1,5 +1,7 @@
 #include "stages/numerics/scores.h"
 
+#include "stages/numerics/sort.h"
+
 #include <math.h>
 
 const char *const metric_names[] = {
@@ -195,82 +197,116 @@ Scores quantity_scores(Pairs pairs)
     return quantity_scores_in(&frame, pairs);
 }
 
-enum { WINDOWS = 101 };
+/* The first level, from `level` on, that is above the value, or if `or_equal` is not below it. */
+static uint32_t level_past(const PresenceFrame *frame, uint32_t level, double value, bool or_equal)
+{
+    while (level < frame->level_count &&
+           (or_equal ? frame->levels[level] < value : frame->levels[level] <= value))
+        level++;
+    return level;
+}
+
+PresenceFrame presence_frame(Arena *arena, Pairs pairs)
+{
+    const Rows ranking = sort_present(arena, pairs.predicted, pairs.count);
+    double *levels = NEW_UNSET(arena, double, ranking.count);
+    uint32_t *tallies = NEW(arena, uint32_t, pairs.count), count = 0;
+    for (size_t i = 0; i < ranking.count; i++) {
+        const uint32_t pair = ranking.items[i];
+        if (count == 0 || pairs.predicted[pair] != levels[count - 1])
+            levels[count++] = pairs.predicted[pair];
+        tallies[pair] = 2 * count + (pairs.observed[pair] > 0);
+    }
+    PresenceFrame frame = {.levels = levels, .level_count = count, .tallies = tallies};
+    uint32_t first = 0, end = 0;
+    for (size_t window = 0; count > 0 && window < BOYCE_WINDOWS; window++) {
+        const double range = levels[count - 1] - levels[0];
+        const double start = levels[0] + 0.9 * range * (double)window / (BOYCE_WINDOWS - 1);
+        frame.windows[window].first = first = level_past(&frame, first, start, true);
+        frame.windows[window].end = end =
+            window + 1 < BOYCE_WINDOWS ? level_past(&frame, end, start + range / 10, false) : count;
+    }
+    return frame;
+}
 
 /* Spearman's correlation of some values with their own order. */
-static double rank_trend(const double *values, size_t count)
+VECTORIZED static double rank_trend(const double *values, size_t count)
 {
     const double middle = ((double)count - 1) / 2;
     double xx = 0, yy = 0, xy = 0;
     for (size_t i = 0; i < count; i++) {
-        double rank = -0.5;
+        int64_t halves = -1;
         for (size_t j = 0; j < count; j++)
-            rank += values[j] < values[i] ? 1 : values[j] == values[i] ? 0.5 : 0;
+            halves += (int64_t)(values[j] < values[i]) + (int64_t)(values[j] <= values[i]);
+        const double rank = (double)halves / 2;
         xx += ((double)i - middle) * ((double)i - middle);
         yy += (rank - middle) * (rank - middle);
         xy += ((double)i - middle) * (rank - middle);
     }
-    return ratio_or(xy, sqrt(xx * yy), NAN);
+    return xx * yy > 0 ? xy / sqrt(xx * yy) : (double)NAN;
 }
+
+/* Absences, then presences. */
+typedef double Tally[2];
 
 /* The continuous Boyce index (Hirzel et al. 2006): whether the share of presences rises with the prediction,
  * in windows a tenth of the range wide. A window that holds the same ratio as the last is not counted again.
  */
-static double boyce_index(Pairs pairs, Rows ranking)
+static double boyce_index(const PresenceFrame *frame, Tally *below)
 {
-    const double low = pairs.predicted[ranking.items[0]];
-    const double range = pairs.predicted[ranking.items[ranking.count - 1]] - low;
-    double ratios[WINDOWS], present = 0, all = 0;
-    size_t count = 0, entered = 0, left = 0;
-    for (size_t window = 0; window < WINDOWS; window++) {
-        const double start = low + 0.9 * range * (double)window / (WINDOWS - 1);
-        const double end = window + 1 < WINDOWS ? start + range / 10 : (double)INFINITY;
-        for (; entered < ranking.count && pairs.predicted[ranking.items[entered]] <= end; entered++) {
-            all += weight_of(pairs, ranking.items[entered]);
-            present += weight_of(pairs, ranking.items[entered]) * pairs.observed[ranking.items[entered]];
-        }
-        for (; left < entered && pairs.predicted[ranking.items[left]] < start; left++) {
-            all -= weight_of(pairs, ranking.items[left]);
-            present -= weight_of(pairs, ranking.items[left]) * pairs.observed[ranking.items[left]];
-        }
+    double ratios[BOYCE_WINDOWS];
+    size_t count = 0;
+    for (size_t window = 0; window < BOYCE_WINDOWS; window++) {
+        const double *before = below[frame->windows[window].first],
+                     *after = below[frame->windows[window].end];
+        const double present = after[1] - before[1], all = present + after[0] - before[0];
         if (all > 0 && (count == 0 || present / all != ratios[count - 1]))
             ratios[count++] = present / all;
     }
     return rank_trend(ratios, count);
 }
 
-Scores presence_scores(Pairs pairs, Rows ranking)
+Scores presence_scores_in(Arena *scratch, const PresenceFrame *frame, Pairs pairs)
 {
+    /* Each level is counted in the next one's place, which then becomes the sum of all before it. */
+    double *counts = NEW(scratch, double, 2 * (frame->level_count + 1));
+    for (size_t i = 0; i < pairs.count; i++)
+        counts[frame->tallies[i]] += weight_of(pairs, i);
+    counts[0] = counts[1] = 0;
+    Tally *below = (Tally *)counts;
+    double absences = 0, presences = 0, wins = 0;
+    for (size_t next = 1; next <= frame->level_count; next++) {
+        wins += below[next][1] * (absences + below[next][0] / 2);
+        below[next][0] = absences += below[next][0];
+        below[next][1] = presences += below[next][1];
+    }
     Scores scores = scores_missing();
-    double totals[2] = {0};
-    for (size_t i = 0; i < ranking.count; i++)
-        totals[pairs.observed[ranking.items[i]] > 0] += weight_of(pairs, ranking.items[i]);
-    if (totals[0] == 0 || totals[1] == 0)
+    if (absences == 0 || presences == 0)
         return scores;
 
-    double below[2] = {0}, wins = 0, best = -1;
-    for (size_t i = 0; i < ranking.count;) {
-        const double threshold = pairs.predicted[ranking.items[i]];
-        const double hits = totals[1] - below[1], false_alarms = totals[0] - below[0];
-        const double gain =
-            hits * totals[0] - false_alarms * totals[1]; /* TSS in whole numbers, so ties are exact */
-        if (gain > best) {
-            best = gain;
-            scores.of[METRIC_THRESHOLD] = threshold;
-            scores.of[METRIC_SENSITIVITY] = hits / totals[1];
-            scores.of[METRIC_SPECIFICITY] = below[0] / totals[0];
-            scores.of[METRIC_KAPPA] =
-                two_class_kappa(hits, totals[1], hits + false_alarms, totals[0] + totals[1]);
+    size_t best = 0;
+    double best_gain = 0;
+    for (size_t level = 1; level < frame->level_count; level++) {
+        /* TSS in whole numbers, so ties are exact. */
+        const double gain = below[level][0] * presences - below[level][1] * absences;
+        if (gain > best_gain) {
+            best_gain = gain;
+            best = level;
         }
-        double tied[2] = {0};
-        for (; i < ranking.count && pairs.predicted[ranking.items[i]] == threshold; i++)
-            tied[pairs.observed[ranking.items[i]] > 0] += weight_of(pairs, ranking.items[i]);
-        wins += tied[1] * (below[0] + tied[0] / 2);
-        below[0] += tied[0];
-        below[1] += tied[1];
     }
-    scores.of[METRIC_AUC] = wins / (totals[0] * totals[1]);
-    scores.of[METRIC_TSS] = best / (totals[0] * totals[1]);
-    scores.of[METRIC_BOYCE] = boyce_index(pairs, ranking);
+    const double hits = presences - below[best][1], false_alarms = absences - below[best][0];
+    scores.of[METRIC_THRESHOLD] = frame->levels[best];
+    scores.of[METRIC_SENSITIVITY] = hits / presences;
+    scores.of[METRIC_SPECIFICITY] = below[best][0] / absences;
+    scores.of[METRIC_KAPPA] = two_class_kappa(hits, presences, hits + false_alarms, absences + presences);
+    scores.of[METRIC_AUC] = wins / (absences * presences);
+    scores.of[METRIC_TSS] = best_gain / (absences * presences);
+    scores.of[METRIC_BOYCE] = boyce_index(frame, below);
     return scores;
+}
+
+Scores presence_scores(Arena *scratch, Pairs pairs)
+{
+    const PresenceFrame frame = presence_frame(scratch, pairs);
+    return presence_scores_in(scratch, &frame, pairs);
 }

@@ -78,7 +78,22 @@ typedef struct {
 QuantityFrame quantity_frame(Arena *arena, Pairs pairs);
 Scores quantity_scores_in(const QuantityFrame *frame, Pairs pairs);
 
-/* Observations are 0 or 1, and `ranking` is sort_present() of the predictions. The threshold is the lowest
+/* Observations are 0 or 1, and pairs without a prediction are left out. The threshold is the lowest
  * prediction at or above which calling "present" gives the best TSS; kappa, sensitivity and specificity are
  * at that threshold. */
-Scores presence_scores(Pairs pairs, Rows ranking);
+Scores presence_scores(Arena *scratch, Pairs pairs);
+
+enum { BOYCE_WINDOWS = 101 }; /* of the predictions */
+
+/* Again, what does not depend on the weights. */
+typedef struct {
+    const double *levels; /* the different predictions, rising */
+    size_t level_count;
+    const uint32_t *tallies; /* for each pair, 2 (its level + 1) + its observation; 0 without a prediction */
+    struct {
+        uint32_t first, end;
+    } windows[BOYCE_WINDOWS]; /* the levels in each */
+} PresenceFrame;
+
+PresenceFrame presence_frame(Arena *arena, Pairs pairs);
+Scores presence_scores_in(Arena *scratch, const PresenceFrame *frame, Pairs pairs);

@@ -1,7 +1,6 @@
 #include "stages/learners/maxent/model.h"
 #include "stages/learners/maxent/solver.h"
 #include "stages/numerics/scores.h"
-#include "stages/numerics/sort.h"
 #include "tests/support/learning.h"
 #include "tests/support/oak.h"
 #include "tests/support/test.h"
@@ -13,9 +12,7 @@ enum { COLUMNS = 4, SOIL = 3, EVERY_CLASS = 31 };
 static double auc_of(Arena *arena, const Oak *oak, const double *predicted)
 {
     const size_t count = oak->examples.x.rows;
-    return presence_scores((Pairs){oak->examples.y, predicted, NULL, count},
-                           sort_present(arena, predicted, count))
-        .of[METRIC_AUC];
+    return presence_scores(arena, (Pairs){oak->examples.y, predicted, NULL, count}).of[METRIC_AUC];
 }
 
 TEST(held_out_predictions_are_close_to_those_of_maxnet)

@@ -1,6 +1,5 @@
 /* mars, tree and forest beside their peers in R, on the oak's fixed folds. */
 #include "stages/numerics/scores.h"
-#include "stages/numerics/sort.h"
 #include "tests/support/learning.h"
 #include "tests/support/test.h"
 
@@ -67,8 +66,7 @@ TEST(each_is_within_a_hundredth_of_its_peers_auc_or_better)
     const Table scores = reference(arena, "scores");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Pairs pairs = held_out(arena, cases[i].settings, cases[i].weighting);
-        const double ours =
-            presence_scores(pairs, sort_present(arena, pairs.predicted, pairs.count)).of[METRIC_AUC];
+        const double ours = presence_scores(arena, pairs).of[METRIC_AUC];
         const Table peer = rows_where(arena, &scores, "learner", cases[i].peer);
         const double theirs = numbers_of(&peer, "auc_rank")[0];
         print_message("%s: AUC %.4f, %s %.4f\n", cases[i].settings, ours, cases[i].peer, theirs);

@@ -2,15 +2,9 @@
 
 #include "engine/base/rng.h"
 #include "stages/numerics/scores.h"
-#include "stages/numerics/sort.h"
 #include "stages/numerics/summary.h"
 
 #include <math.h>
-
-static Scores of_presence(Arena *arena, Pairs pairs)
-{
-    return presence_scores(pairs, sort_present(arena, pairs.predicted, pairs.count));
-}
 
 static Scores of_classes(Arena *arena, Pairs pairs)
 {
@@ -57,7 +51,7 @@ TEST(auc_and_tss_equal_brute_force_with_ties)
             }
             best = fmax(best, tss);
         }
-        const Scores scores = of_presence(arena, (Pairs){observed, predicted, NULL, COUNT});
+        const Scores scores = presence_scores(arena, (Pairs){observed, predicted, NULL, COUNT});
         assert_near(scores.of[METRIC_AUC], wins / (totals[0] * totals[1]), 1e-12);
         assert_near(scores.of[METRIC_TSS], best, 1e-12);
         assert_near(scores.of[METRIC_SENSITIVITY] + scores.of[METRIC_SPECIFICITY] - 1, best, 1e-12);
@@ -75,14 +69,14 @@ TEST(the_boyce_index_tells_a_rising_share_from_a_falling_one)
         rising[i] = rng_uniform(&rng) < predicted[i];
         falling[i] = 1 - rising[i];
     }
-    assert_true(of_presence(arena, (Pairs){rising, predicted, NULL, COUNT}).of[METRIC_BOYCE] > 0.98);
-    assert_true(of_presence(arena, (Pairs){falling, predicted, NULL, COUNT}).of[METRIC_BOYCE] < -0.98);
+    assert_true(presence_scores(arena, (Pairs){rising, predicted, NULL, COUNT}).of[METRIC_BOYCE] > 0.98);
+    assert_true(presence_scores(arena, (Pairs){falling, predicted, NULL, COUNT}).of[METRIC_BOYCE] < -0.98);
 }
 
 TEST(a_weight_is_that_many_copies)
 {
     enum { COUNT = 30 };
-    Scores (*const scorers[])(Arena *, Pairs) = {of_presence, of_classes, of_quantity};
+    Scores (*const scorers[])(Arena *, Pairs) = {presence_scores, of_classes, of_quantity};
     Rng rng = rng_seeded(5);
     for (size_t trial = 0; trial < 60; trial++) {
         double observed[COUNT], predicted[COUNT], weights[COUNT], all_observed[3 * COUNT],
@@ -111,7 +105,7 @@ TEST(presence_scores_match_the_reference)
     for (size_t row = 0; row < expected.rows; row++) {
         const double *predicted = numbers_of(&held, expected.columns.items[0].texts[row]);
         const Scores scores =
-            of_presence(arena, (Pairs){numbers_of(&held, "presence"), predicted, NULL, held.rows});
+            presence_scores(arena, (Pairs){numbers_of(&held, "presence"), predicted, NULL, held.rows});
         assert_near(scores.of[METRIC_AUC], numbers_of(&expected, "auc_rank")[row], 1e-6);
         assert_near(scores.of[METRIC_TSS], numbers_of(&expected, "tss_exact_max")[row], 1e-6);
     }

@@ -2,7 +2,6 @@
 
 #include "engine/base/pool.h"
 #include "stages/learners/method/refit_log.h"
-#include "stages/numerics/sort.h"
 #include "stages/numerics/summary.h"
 
 #include <string.h>
@@ -87,8 +86,8 @@ typedef struct {
     const HeldOut *held;
     size_t part_count;
     const size_t *starts;
-    const Rows *rankings; /* presence */
-    QuantityFrame frame;  /* a quantity, which is always one part */
+    const PresenceFrame *rankings; /* presence, for each part */
+    QuantityFrame frame;           /* a quantity, which is always one part */
 } Scorer;
 
 static Pairs pairs_of(const Scorer *scorer, size_t part, const double *weights)
@@ -100,12 +99,12 @@ static Pairs pairs_of(const Scorer *scorer, size_t part, const double *weights)
 
 static Scorer scorer_of_parts(Arena *arena, const HeldOut *held, const size_t *starts, size_t part_count)
 {
-    Rows *rankings = NEW(arena, Rows, part_count);
+    PresenceFrame *rankings = NEW_UNSET(arena, PresenceFrame, held->type == TARGET_PRESENCE ? part_count : 0);
     Scorer scorer = {.held = held, .part_count = part_count, .starts = starts, .rankings = rankings};
     if (held->type == TARGET_QUANTITY)
         scorer.frame = quantity_frame(arena, pairs_of(&scorer, 0, NULL));
     for (size_t i = 0; held->type == TARGET_PRESENCE && i < part_count; i++)
-        rankings[i] = sort_present(arena, held->predicted + starts[i], starts[i + 1] - starts[i]);
+        rankings[i] = presence_frame(arena, pairs_of(&scorer, i, NULL));
     return scorer;
 }
 
@@ -123,7 +122,7 @@ static Scores score_part(Arena *scratch, const Scorer *scorer, size_t part, cons
     if (scorer->held->type == TARGET_QUANTITY)
         return quantity_scores_in(&scorer->frame, pairs);
     if (scorer->held->type == TARGET_PRESENCE)
-        return presence_scores(pairs, scorer->rankings[part]);
+        return presence_scores_in(scratch, &scorer->rankings[part], pairs);
     const Matrix confusion = confusion_count(scratch, pairs, scorer->held->classes.count);
     return confusion_scores(&confusion);
 }
