@@ -1,6 +1,7 @@
 #include "stages/learners/linear.h"
 
 #include "stages/learners/classes.h"
+#include "stages/numerics/linalg.h"
 
 LinearModel *linear_new(Arena *arena, size_t classes, size_t predictors)
 {
@@ -16,12 +17,11 @@ void linear_predict(const void *fitted, const Queries *queries, const Prediction
 {
     (void)scratch;
     const LinearModel *model = fitted;
+    linalg_multiply(1, &queries->x, AS_IS, &model->slopes, TRANSPOSED, 0, &out->values);
     for (size_t i = 0; i < queries->x.rows; i++) {
         double *scores = matrix_row(&out->values, i);
         for (size_t c = 0; c < model->slopes.rows; c++) {
-            const double score =
-                model->intercepts[c] +
-                vector_dot(matrix_row(&model->slopes, c), matrix_row(&queries->x, i), queries->x.columns);
+            const double score = model->intercepts[c] + scores[c];
             scores[c] = model->one_against_rest ? fmin(score, 0) - log1p(exp(-fabs(score))) : score;
         }
         softmax(scores, model->slopes.rows);

@@ -82,6 +82,8 @@ typedef void TileSums(const double *const *rows, size_t step, const double *pane
         Vector totals[ROWS][USED]; \
         UNROLLED(i, ROWS) UNROLLED(v, USED) totals[i][v] = (Vector){0}; \
         for (size_t k = 0; k < terms; k++) { \
+            /* The next tile's rows, if they lie end to end. */ \
+            __builtin_prefetch(rows[(ROWS)-1] + terms + k * (ROWS)); \
             const Vector *factors = (const Vector *)panel + k * VECTORS; \
             UNROLLED(i, ROWS) UNROLLED(v, USED) totals[i][v] += rows[i][k * step] * factors[v]; \
         } \
@@ -169,6 +171,55 @@ static void multiply(const Product *product)
     widest(product);
 }
 
+/* Products with a single column would leave most of a tile empty, and so have loops of their own. */
+
+typedef double Four __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
+
+/* There must be four columns or more. The last four overlap the others, where they are multiplied by 0. */
+VECTORIZED static void multiply_column(double scale, Matrix a, const double *b, double keep, double *out)
+{
+    enum { ROWS = 4 };
+    const size_t last = a.columns - 4, end = (last + 3) / 4 * 4;
+    Four rest;
+    UNROLLED(j, 4) rest[j] = last + j < end ? 0 : b[last + j];
+    for (size_t first = 0; first < a.rows; first += ROWS) {
+        const double *rows[ROWS];
+        Four sums[ROWS];
+        UNROLLED(i, ROWS) rows[i] = matrix_row(&a, least(first + i, a.rows - 1));
+        UNROLLED(i, ROWS) sums[i] = *(const Four *)(rows[i] + last) * rest;
+        for (size_t j = 0; j < end; j += 4)
+            UNROLLED(i, ROWS) sums[i] += *(const Four *)(rows[i] + j) * *(const Four *)(b + j);
+        const Four low = __builtin_shufflevector(sums[0], sums[1], 0, 4, 2, 6) +
+                         __builtin_shufflevector(sums[0], sums[1], 1, 5, 3, 7);
+        const Four high = __builtin_shufflevector(sums[2], sums[3], 0, 4, 2, 6) +
+                          __builtin_shufflevector(sums[2], sums[3], 1, 5, 3, 7);
+        const Four totals = scale * (__builtin_shufflevector(low, high, 0, 1, 4, 5) +
+                                     __builtin_shufflevector(low, high, 2, 3, 6, 7));
+        if (first + ROWS <= a.rows && keep == 0)
+            *(Four *)(out + first) = totals;
+        else
+            for (size_t i = 0; i < least(ROWS, a.rows - first); i++)
+                out[first + i] = totals[i] + (keep == 0 ? 0 : keep * out[first + i]);
+    }
+}
+
+/* out += scale a' b. */
+VECTORIZED static void add_rows(double scale, Matrix a, const double *b, double *restrict out)
+{
+    enum { ROWS = 8 };
+    size_t first = 0;
+    for (; first + ROWS <= a.rows; first += ROWS) {
+        const double *rows = matrix_row(&a, first);
+        for (size_t j = 0; j < a.columns; j++) {
+            double sum = b[first] * rows[j];
+            UNROLLED(i, ROWS - 1) sum += b[first + 1 + i] * rows[(1 + i) * a.columns + j];
+            out[j] += scale * sum;
+        }
+    }
+    for (; first < a.rows; first++)
+        vector_add(out, scale * b[first], matrix_row(&a, first), a.columns);
+}
+
 static View view_of(const Matrix *matrix, Orientation as)
 {
     return as == AS_IS ? (View){matrix->values, matrix->columns, 1}
@@ -178,8 +229,13 @@ static View view_of(const Matrix *matrix, Orientation as)
 void linalg_multiply(double scale, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as,
                      double keep, const Matrix *out)
 {
-    multiply(&(Product){view_of(a, a_as), view_of(b, b_as), a_as == AS_IS ? a->columns : a->rows, scale, keep,
-                        *out, .lower = false});
+    if (out->columns == 1 && a_as == AS_IS && a->columns >= 4)
+        multiply_column(scale, *a, b->values, keep, out->values);
+    else if (out->columns == 1 && a_as == TRANSPOSED && keep == 1)
+        add_rows(scale, *a, b->values, out->values);
+    else
+        multiply(&(Product){view_of(a, a_as), view_of(b, b_as), a_as == AS_IS ? a->columns : a->rows, scale,
+                            keep, *out, .lower = false});
 }
 
 Matrix linalg_product(Arena *arena, const Matrix *a, Orientation a_as, const Matrix *b, Orientation b_as)

@@ -23,7 +23,8 @@ TEST(a_product_of_any_shape_is_that_of_rows_and_columns)
 {
     Rng rng = rng_seeded(1);
     for (size_t trial = 0; trial < 200; trial++) {
-        const size_t rows = random_length(&rng), columns = random_length(&rng), depth = random_length(&rng);
+        const size_t rows = random_length(&rng), columns = trial % 5 ? random_length(&rng) : 1,
+                     depth = random_length(&rng);
         const Matrix a = random_matrix(arena, rows, depth, &rng),
                      b = random_matrix(arena, columns, depth, &rng);
         const Matrix a_turned = matrix_transposed(arena, &a), b_turned = matrix_transposed(arena, &b);

@@ -1,3 +1,4 @@
+#include "stages/numerics/resample.h"
 #include "tests/support/africa.h"
 #include "tests/support/learning.h"
 #include "tests/support/project.h"
@@ -26,20 +27,25 @@ TEST(every_candidate_of_the_search_scores_as_in_scikit_learn)
         assert_near(scores[i], search.scores[i], 0.015);
 }
 
-TEST(warm_starts_leave_no_trace_on_real_data)
+static void assert_warm_starts_leave_no_trace(Arena *arena, const LearnerType *learner, Batch batch)
 {
-    const Africa africa = africa_load(arena);
-    const AfricaSearch search = africa_search(arena, "logistic");
-    Batch batch = {&africa.training, search.options, 16, .folds = {africa.folds.items, 3}};
-    const Deliveries *warm = keep_deliveries(arena, search.learner, &batch);
-    learner_refit(search.learner, &batch);
-    const Deliveries *cold = keep_deliveries(arena, search.learner, &batch);
-    learner_refit_plainly(search.learner, &batch);
+    const Deliveries *warm = keep_deliveries(arena, learner, &batch);
+    learner_refit(learner, &batch);
+    const Deliveries *cold = keep_deliveries(arena, learner, &batch);
+    learner_refit_plainly(learner, &batch);
     for (size_t i = 0; i < batch.option_count * batch.folds.count; i++) {
         const Matrix *expected = &cold->items[i].test.values;
         for (size_t cell = 0; cell < expected->rows * expected->columns; cell++)
             assert_near(warm->items[i].test.values.values[cell], expected->values[cell], 1e-5);
     }
+}
+
+TEST(warm_starts_leave_no_trace_on_real_data)
+{
+    const Africa africa = africa_load(arena);
+    const AfricaSearch search = africa_search(arena, "logistic");
+    Batch batch = {&africa.training, search.options, 16, .folds = {africa.folds.items, 3}};
+    assert_warm_starts_leave_no_trace(arena, search.learner, batch);
 }
 
 /* Correlated predictors, far from 0 and on scales from 0.01 to 1,000, as raw climate layers are. */
@@ -118,6 +124,22 @@ TEST(so_does_a_table_large_enough_for_matrix_products)
     assert_at_minimum(arena, &examples, 1e4, true);
 }
 
+/* Here the derivatives are found from some of the samples, which a rare predictor can escape; and the folds
+ * inherit what the fit to all samples has learnt of them. */
+TEST(shortcuts_leave_no_trace_on_a_large_table)
+{
+    for (size_t classes = 2; classes <= 5; classes += 3) {
+        const Examples examples = raw_examples(arena, 2000, 14, classes);
+        for (size_t i = 0; i < examples.x.rows; i++)
+            matrix_row(&examples.x, i)[3] = i % 97 == 0;
+        assert_at_minimum(arena, &examples, 1e8, false);
+        const Variant logistic = learner_from(arena, "{type: logistic, C: 1e4}");
+        Batch batch = {&examples, &logistic.options, 1,
+                       .folds = folds_kfold(arena, examples.x.rows, 3, NO_STRATA, rng_seeded(1))};
+        assert_warm_starts_leave_no_trace(arena, learner_of(&logistic), batch);
+    }
+}
+
 TEST(so_do_more_predictors_than_can_be_factored)
 {
     const Examples examples = raw_examples(arena, 40, 1100, 3);
@@ -165,6 +187,7 @@ int main(void)
         CASE(warm_starts_leave_no_trace_on_real_data),
         CASE(raw_predictors_converge_to_the_minimum),
         CASE(so_does_a_table_large_enough_for_matrix_products),
+        CASE(shortcuts_leave_no_trace_on_a_large_table),
         CASE(so_do_more_predictors_than_can_be_factored),
         CASE(shifting_the_predictors_changes_nothing),
         CASE(a_fit_that_does_not_converge_says_so),

@@ -1,110 +1,192 @@
-#include "stages/learners/logistic/dense.h"
-
+/* The sums over a dense table, as matrix products on all threads. */
 #include "engine/base/pool.h"
+#include "stages/learners/logistic/hessian.h"
 #include "stages/numerics/linalg.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { BLOCK = 128 }; /* samples that stay in the processor's cache from one product to the next */
-enum { PARTS = 8 };   /* of the samples; fixed, so that sums do not depend on the threads */
+enum {
+    BLOCK = 128, /* samples that stay in the processor's cache from one product to the next */
+    MOST_PARTS = 8,
+    LEAST_PART = 1 << 17, /* cells of the table times scores */
+};
 
-bool dense_suits(const Hessian *hessian)
+/* It hangs on the table alone, so that sums do not depend on the threads. */
+static size_t part_count(const Hessian *hessian)
 {
-    return !hessian->cells.starts && hessian->scores > 1 && hessian->x.columns >= 16 &&
-           hessian->x.rows * hessian->x.columns * hessian->scores >= 500000;
+    const size_t by_work = hessian->x.rows * hessian->terms * hessian->scores / LEAST_PART,
+                 by_rows = hessian->x.rows / BLOCK / 2, count = by_work < by_rows ? by_work : by_rows;
+    return count < 1 ? 1 : count < MOST_PARTS ? count : MOST_PARTS;
+}
+
+/* How many samples, at most, stand for all in a score's derivatives: enough to show their shape, or as many
+ * as cost three products. */
+static double sample_budget(const Hessian *hessian)
+{
+    const double rows = (double)hessian->x.rows, terms = (double)hessian->terms;
+    return fmin(rows, fmax(10 * terms, 12 * rows / terms));
+}
+
+static void start(Arena *arena, Hessian *hessian)
+{
+    const double terms = (double)hessian->terms, pace = 2; /* of matrix products */
+    hessian->room =
+        NEW_UNSET(arena, double, part_count(hessian) * hessian->terms * hessian->diagonal.columns);
+    hessian->product_cost = 2 * (double)hessian->x.rows * terms / pace;
+    hessian->derivatives_cost =
+        hessian->product_cost + sample_budget(hessian) * (double)triangle(hessian->terms + 1) / pace;
 }
 
 typedef struct {
     const Hessian *hessian;
-    const Matrix *v, *scores;
-    Matrix sums[PARTS];
-} Product;
+    const Matrix *v, *scores, *out;
+} Pass;
 
-/* Adds the intercepts to a block's scores, and finds the changes and their sum. */
-VECTORIZED static void find_changes(const Product *job, size_t first, const Matrix *changes,
-                                    const Matrix *sums)
+static Matrix sums_of_part(const Hessian *hessian, size_t part)
 {
-    const Hessian *hessian = job->hessian;
-    const size_t width = changes->columns;
-    for (size_t i = 0; i < changes->rows; i++) {
-        double *scores = matrix_row(job->scores, first + i);
-        if (hessian->intercept)
-            vector_add(scores, 1, matrix_row(job->v, hessian->x.columns), width);
-        hessian_changes(hessian, first + i, width, scores, matrix_row(changes, i));
-        if (hessian->intercept)
-            vector_add(matrix_row(sums, hessian->x.columns), 1, matrix_row(changes, i), width);
-    }
+    const size_t width = hessian->diagonal.columns;
+    return (Matrix){hessian->terms, width, hessian->room + part * hessian->terms * width};
 }
 
-static bool multiply_part(void *context, size_t part, Arena *scratch, Error *err)
+ALWAYS_INLINE void add_to_rows(size_t lanes, size_t width, const double *restrict row, size_t rows,
+                               double *restrict values)
+{
+    for (size_t i = 0; i < rows; i++)
+        for (size_t first = 0; first < width; first += lanes)
+            EACH_LANE values[i * width + first + lane] += row[first + lane];
+}
+
+ALWAYS_INLINE void add_up_rows(size_t lanes, size_t width, const Matrix *rows, double *restrict sums)
+{
+    if (lanes == 1)
+        *sums += matrix_row_sum(&(Matrix){1, rows->rows, rows->values}, 0);
+    for (size_t i = 0; lanes > 1 && i < rows->rows; i++)
+        add_to_rows(lanes, width, rows->values + i * width, 1, sums);
+}
+
+VECTORIZED static void pass_block(const Pass *job, size_t first, const Matrix *changes, const Matrix *sums)
+{
+    const Hessian *hessian = job->hessian;
+    const size_t columns = hessian->x.columns, width = changes->columns;
+    const Matrix block = matrix_slice(&hessian->x, first, changes->rows),
+                 scores = matrix_slice(job->scores, first, changes->rows);
+    if (job->v) {
+        linalg_multiply(1, &block, AS_IS, &(Matrix){columns, width, job->v->values}, AS_IS, 0, &scores);
+        if (hessian->intercept)
+            WITH_LANES(width, add_to_rows, matrix_row(job->v, columns), scores.rows, scores.values);
+        if (!job->out)
+            return;
+        WITH_LANES(width, hessian_changes, hessian, first, scores.rows, scores.values, changes->values);
+    }
+    const Matrix *factors = job->v ? changes : &scores;
+    linalg_multiply(1, &block, TRANSPOSED, factors, AS_IS, 1, &(Matrix){columns, width, sums->values});
+    if (hessian->intercept)
+        WITH_LANES(width, add_up_rows, factors, matrix_row(sums, columns));
+}
+
+static bool pass_part(void *context, size_t part, Arena *scratch, Error *err)
 {
     (void)err;
-    const Product *job = context;
-    const Matrix *x = &job->hessian->x;
-    const Matrix slopes = matrix_slice(job->v, 0, x->columns),
-                 sums = matrix_slice(&job->sums[part], 0, x->columns);
-    Matrix changes = matrix_unset(scratch, BLOCK, slopes.columns);
-    for (size_t first = part * x->rows / PARTS, end = (part + 1) * x->rows / PARTS; first < end;
-         first += BLOCK) {
+    const Pass *job = context;
+    const size_t rows = job->hessian->x.rows, parts = part_count(job->hessian);
+    const Matrix sums = sums_of_part(job->hessian, part);
+    memset(sums.values, 0, sums.rows * sums.columns * sizeof(double));
+    Matrix changes = matrix_unset(scratch, BLOCK, sums.columns);
+    for (size_t first = part * rows / parts, end = (part + 1) * rows / parts; first < end; first += BLOCK) {
         changes.rows = end - first < BLOCK ? end - first : BLOCK;
-        const Matrix block = matrix_slice(x, first, changes.rows),
-                     scores = matrix_slice(job->scores, first, changes.rows);
-        linalg_multiply(1, &block, AS_IS, &slopes, AS_IS, 0, &scores);
-        find_changes(job, first, &changes, &job->sums[part]);
-        linalg_multiply(1, &block, TRANSPOSED, &changes, AS_IS, 1, &sums);
+        pass_block(job, first, &changes, &sums);
     }
     return true;
 }
 
-void dense_multiply(const Hessian *hessian, const Matrix *v, const Matrix *scores, const Matrix *out)
+static void pass(const Hessian *hessian, const Matrix *v, const Matrix *scores, const Matrix *out)
+{
+    parallel_for(part_count(hessian), pass_part, &(Pass){hessian, v, scores, out}, NULL);
+    for (size_t part = 0; out && part < part_count(hessian); part++)
+        vector_add(out->values, 1, sums_of_part(hessian, part).values, out->rows * out->columns);
+}
+
+/* Only speed hangs on the derivatives, and most samples add little to those of a given class. So the samples
+ * of less than some curvature are thinned, and each that is kept counts for that much. */
+static double least_curvature(const Hessian *hessian, const Matrix *curvatures)
+{
+    const size_t rows = hessian->x.rows;
+    const double total = matrix_row_sum(curvatures, 0);
+    if (rows <= 4 * hessian->terms || !(total > 0))
+        return 0;
+    const double typical = vector_dot(curvatures->values, curvatures->values, rows) / total;
+    const double budget = sample_budget(hessian);
+    return fmax(0.05 * typical, budget < (double)rows ? total / budget : 0);
+}
+
+/* Fills the block with weighted samples from `next` on. `owed` is the curvature of those passed over. */
+VECTORIZED static size_t take_samples(const Hessian *hessian, const double *curvatures, double least,
+                                      size_t next, double *owed, Matrix *block)
+{
+    for (block->rows = 0; next < hessian->x.rows && block->rows < BLOCK; next++) {
+        double curvature = curvatures[next];
+        if (curvature < least) {
+            *owed += curvature;
+            if (*owed < least)
+                continue;
+            *owed -= curvature = least;
+        }
+        double *restrict scaled = matrix_row(block, block->rows++);
+        const double *restrict x = matrix_row(&hessian->x, next), root = sqrt(curvature);
+        scaled[hessian->terms - 1] = root; /* the intercept's, if there is one */
+        for (size_t j = 0; j < hessian->x.columns; j++)
+            scaled[j] = root * x[j];
+    }
+    return next;
+}
+
+typedef struct {
+    const Hessian *hessian;
+    Matrix curvatures; /* a row for each score */
+    size_t alike;      /* scores that share each row */
+} Derivatives;
+
+static bool add_score(void *context, size_t score, Arena *scratch, Error *err)
+{
+    (void)err;
+    const Derivatives *job = context;
+    const Hessian *hessian = job->hessian;
+    const Matrix curvatures = matrix_slice(&job->curvatures, score, 1);
+    const Matrix sums = matrix_zeroed(scratch, hessian->whole ? hessian->terms : 1, hessian->terms);
+    Matrix block = matrix_unset(scratch, BLOCK, hessian->terms);
+    const double least = least_curvature(hessian, &curvatures);
+    double owed = least / 2;
+    for (size_t next = 0; next < hessian->x.rows;) {
+        next = take_samples(hessian, curvatures.values, least, next, &owed, &block);
+        if (hessian->whole)
+            linalg_add_column_products(&block, &sums);
+        for (size_t i = 0; !hessian->whole && i < block.rows; i++)
+            for (size_t j = 0; j < block.columns; j++)
+                sums.values[j] += matrix_row(&block, i)[j] * matrix_row(&block, i)[j];
+    }
+    for (size_t row = 0; row < hessian->terms; row++) {
+        const double *line = hessian->whole ? matrix_row(&sums, row) : sums.values;
+        for (size_t s = score; s < score + job->alike; s++) {
+            for (size_t j = 0; hessian->whole && j < row; j++)
+                matrix_row(&hessian->below, triangle(row) + j)[s] += line[j];
+            matrix_row(&hessian->diagonal, row)[s] += line[row];
+        }
+    }
+    return true;
+}
+
+static void add_derivatives(const Hessian *hessian, bool alike)
 {
     Arena *arena = arena_create();
-    Product job = {hessian, v, .scores = scores};
-    for (size_t part = 0; part < PARTS; part++)
-        job.sums[part] = matrix_zeroed(arena, out->rows, out->columns);
-    parallel_for(PARTS, multiply_part, &job, NULL);
-    for (size_t part = 0; part < PARTS; part++)
-        vector_add(out->values, 1, job.sums[part].values, out->rows * out->columns);
+    Derivatives job = {hessian, matrix_unset(arena, alike ? 1 : hessian->scores, hessian->x.rows),
+                       alike ? hessian->scores : 1};
+    for (size_t i = 0; i < hessian->x.rows; i++)
+        for (size_t s = 0; s < job.curvatures.rows; s++)
+            matrix_row(&job.curvatures, s)[i] =
+                hessian_own_curvature(hessian, i * hessian->curvatures.columns + s);
+    parallel_for(job.curvatures.rows, add_score, &job, NULL);
     arena_destroy(arena);
 }
 
-/* Most samples are far from a given class, and add next to nothing to its derivatives. Only speed hangs on
- * these sums, so such samples are left out. */
-static bool sum_score(void *context, size_t score, Arena *scratch, Error *err)
-{
-    (void)err;
-    const Hessian *hessian = context;
-    const Matrix *x = &hessian->x;
-    double *own = NEW_UNSET(scratch, double, x->rows), total = 0;
-    for (size_t i = 0; i < x->rows; i++)
-        total += own[i] = matrix_row(&hessian->curvatures, i)[score] *
-                          (hessian->multinomial ? 1 - matrix_row(&hessian->chances, i)[score] : 1);
-    const double negligible = 0.01 * total / (double)x->rows;
-
-    const Matrix sums = matrix_zeroed(scratch, hessian->terms, hessian->terms);
-    Matrix block = matrix_unset(scratch, BLOCK, hessian->terms);
-    for (size_t i = 0; i < x->rows;) {
-        for (block.rows = 0; i < x->rows && block.rows < BLOCK; i++) {
-            if (!(own[i] > negligible))
-                continue;
-            double *scaled = matrix_row(&block, block.rows++);
-            const double root = scaled[hessian->terms - 1] =
-                sqrt(own[i]); /* the intercept's, if there is one */
-            for (size_t j = 0; j < x->columns; j++)
-                scaled[j] = root * matrix_row(x, i)[j];
-        }
-        linalg_add_column_products(&block, &sums);
-    }
-    for (size_t row = 0, at = 0; row < hessian->terms; row++) {
-        for (size_t j = 0; j < row; j++)
-            matrix_row(&hessian->below, at++)[score] = matrix_row(&sums, row)[j];
-        matrix_row(&hessian->diagonal, row)[score] = matrix_row(&sums, row)[row];
-    }
-    return true;
-}
-
-void dense_sum_derivatives(const Hessian *hessian)
-{
-    Hessian shared = *hessian;
-    parallel_for(hessian->scores, sum_score, &shared, NULL);
-}
+const SampleSums dense_sums = {start, pass, add_derivatives};

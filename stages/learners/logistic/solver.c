@@ -1,7 +1,8 @@
 #include "stages/learners/logistic/solver.h"
 
 #include "stages/learners/classes.h"
-#include "stages/learners/logistic/hessian.h"
+#include "stages/learners/logistic/loss.h"
+#include "stages/learners/logistic/memory.h"
 
 #include <string.h>
 
@@ -14,12 +15,13 @@ static const double SAFE_CHANGE = 0.75;
 struct LogisticSolver {
     LogisticForm form;
     size_t classes;
-    Rows present;      /* the classes that have samples */
-    const size_t *own; /* each sample's score, or NOT_FOUND for the first of two classes, which has none */
+    Rows present; /* the classes that have samples */
+    Targets targets;
     Hessian hessian;
-    bool warm;                                                        /* the coefficients are a solution */
-    bool prepared;                                                    /* the preconditioner has been made */
-    Matrix weights, scores, residuals, step_scores, direction_scores; /* a row for each sample */
+    Memory memory;
+    bool warm;                                               /* the coefficients are a solution */
+    bool prepared;                                           /* the preconditioner has been made */
+    Matrix scores, residuals, step_scores, direction_scores; /* a row for each sample */
     Matrix coefficients, step, remainder, preconditioned, direction, bent; /* and for each term */
 };
 
@@ -50,24 +52,36 @@ static void assign_samples(Arena *arena, LogisticSolver *solver, const Examples 
     const size_t scores = solver->hessian.scores;
     const uint32_t *class_of = solver->present.items + solver->present.count - scores;
     const double *factors = class_balance(arena, totals, solver->classes);
-    size_t *own = NEW_UNSET(arena, size_t, examples->x.rows);
+    const bool multinomial = solver->hessian.multinomial, balanced = solver->form.balanced;
+    const Matrix weights = matrix_zeroed(arena, examples->x.rows, multinomial ? 1 : solver->scores.columns);
+    uint32_t *own = NEW_UNSET(arena, uint32_t, multinomial ? examples->x.rows : 0);
+    const size_t *score_of = rows_positions(arena, solver->present, solver->classes);
     double total = 0;
     for (size_t c = 0; c < solver->classes; c++)
         total += totals[c];
     for (size_t i = 0; i < examples->x.rows; i++) {
         const size_t y = (size_t)examples->y[i];
-        own[i] = NOT_FOUND;
+        const double weight = examples->weights ? examples->weights[i] : 1;
+        if (multinomial) {
+            own[i] = (uint32_t)score_of[y];
+            weights.values[i] = balanced ? weight * factors[y] : weight;
+            continue;
+        }
         for (size_t s = 0; s < scores; s++) {
-            own[i] = class_of[s] == y ? s : own[i];
-            double weight = examples->weights ? examples->weights[i] : 1;
-            if (solver->form.balanced && solver->hessian.multinomial)
-                weight *= factors[y];
-            else if (solver->form.balanced)
-                weight *= total / 2 / (class_of[s] == y ? totals[y] : total - totals[class_of[s]]);
-            matrix_row(&solver->weights, i)[s] = weight;
+            const double side = class_of[s] == y ? totals[y] : total - totals[class_of[s]];
+            matrix_row(&weights, i)[s] =
+                (1 - 2 * (class_of[s] == y)) * (balanced ? weight * total / 2 / side : weight);
         }
     }
-    solver->own = own;
+    solver->targets = (Targets){weights, own};
+}
+
+/* Using them must cost less than a product, and a few are of no help. */
+static size_t directions_to_keep(const Hessian *hessian)
+{
+    enum { FEWEST = 20, MOST = 64, COST = 16 /* of one, for each term */ };
+    const size_t affordable = (size_t)hessian->product_cost / hessian->terms / COST;
+    return affordable < FEWEST ? 0 : affordable < MOST ? affordable : MOST;
 }
 
 LogisticSolver *logistic_start(Arena *arena, const Examples *examples, LogisticForm form)
@@ -80,15 +94,16 @@ LogisticSolver *logistic_start(Arena *arena, const Examples *examples, LogisticF
     solver->hessian = hessian_new(arena, &examples->x, form.intercept, several && !form.one_against_rest,
                                   several ? solver->present.count : 1);
 
-    const size_t width = solver->hessian.chances.columns;
-    Matrix *const of_samples[] = {&solver->weights, &solver->scores, &solver->residuals, &solver->step_scores,
+    const size_t width = solver->hessian.diagonal.columns;
+    Matrix *const of_samples[] = {&solver->scores, &solver->residuals, &solver->step_scores,
                                   &solver->direction_scores};
     for (size_t i = 0; i < COUNT_OF(of_samples); i++)
-        *of_samples[i] = matrix_zeroed(arena, examples->x.rows, width);
+        *of_samples[i] = matrix_unset(arena, examples->x.rows, width);
     Matrix *const of_columns[] = {&solver->coefficients,   &solver->step,      &solver->remainder,
                                   &solver->preconditioned, &solver->direction, &solver->bent};
     for (size_t i = 0; i < COUNT_OF(of_columns); i++)
         *of_columns[i] = matrix_zeroed(arena, solver->hessian.terms, width);
+    solver->memory = memory_new(arena, directions_to_keep(&solver->hessian), size_of(&solver->step));
     assign_samples(arena, solver, examples, totals);
     return solver;
 }
@@ -100,91 +115,19 @@ void logistic_follow(LogisticSolver *solver, const LogisticSolver *other)
         memcpy(solver->coefficients.values, other->coefficients.values,
                size_of(&other->coefficients) * sizeof(double));
         solver->warm = true;
-    }
-}
-
-/* Sets the chances, residuals and curvatures from the scores. */
-static void differentiate(LogisticSolver *solver)
-{
-    const Hessian *hessian = &solver->hessian;
-    for (size_t i = 0; i < hessian->x.rows; i++) {
-        const double *scores = matrix_row(&solver->scores, i), *weights = matrix_row(&solver->weights, i);
-        double *chances = matrix_row(&hessian->chances, i), *curvatures = matrix_row(&hessian->curvatures, i);
-        double *residuals = matrix_row(&solver->residuals, i);
-        if (hessian->multinomial) {
-            memcpy(chances, scores, hessian->scores * sizeof(double));
-            softmax(chances, hessian->scores);
-            for (size_t s = 0; s < hessian->scores; s++)
-                residuals[s] = curvatures[s] = weights[s] * chances[s];
-            residuals[solver->own[i]] -= weights[0];
-            continue;
-        }
-        for (size_t s = 0; s < hessian->scores; s++) {
-            const double odds = exp(-fabs(scores[s])), larger = 1 / (1 + odds), smaller = odds * larger;
-            const bool own = s == solver->own[i];
-            residuals[s] = (own ? -weights[s] : weights[s]) * (own == (scores[s] > 0) ? smaller : larger);
-            curvatures[s] = weights[s] * smaller * larger;
-        }
+        solver->prepared = hessian_follow(&solver->hessian, &other->hessian);
+        memory_follow(&solver->memory, &other->memory);
     }
 }
 
 /* The penalised loss at that share of the step. */
 static double loss_at(const LogisticSolver *solver, double share)
 {
-    const Hessian *hessian = &solver->hessian;
-    double loss = 0;
-    for (size_t i = 0; i < hessian->x.columns * solver->step.columns; i++)
-        loss += hessian->ridge / 2 * pow(solver->coefficients.values[i] + share * solver->step.values[i], 2);
-    double *scores = hessian->room;
-    for (size_t i = 0; i < hessian->x.rows; i++) {
-        const double *weights = matrix_row(&solver->weights, i);
-        double largest = -INFINITY, sum = 0;
-        for (size_t s = 0; s < hessian->scores; s++) {
-            scores[s] = matrix_row(&solver->scores, i)[s] + share * matrix_row(&solver->step_scores, i)[s];
-            largest = scores[s] > largest ? scores[s] : largest;
-        }
-        for (size_t s = 0; s < hessian->scores; s++) {
-            const double against = s == solver->own[i] ? -scores[s] : scores[s];
-            if (hessian->multinomial)
-                sum += exp(scores[s] - largest);
-            else
-                loss += weights[s] * ((against > 0 ? against : 0) + log(1 + exp(-fabs(against))));
-        }
-        if (hessian->multinomial)
-            loss += weights[0] * (largest - scores[solver->own[i]] + log(sum));
-    }
-    return loss;
-}
-
-/* Solves H step = -gradient until the remainder has shrunk to that share. Returns whether it did. */
-static bool find_step(LogisticSolver *solver, double share)
-{
-    Hessian *hessian = &solver->hessian;
-    hessian_gradient(hessian, &solver->residuals, &solver->coefficients, &solver->remainder);
-    clear(&solver->step);
-    clear(&solver->step_scores);
-    double size = 0, goal = 0;
-    for (size_t turn = 0; turn < 50 + 2 * hessian->x.columns; turn++) {
-        hessian_precondition(hessian, &solver->remainder, &solver->preconditioned);
-        const double before = size;
-        size = dot(&solver->remainder, &solver->preconditioned);
-        if (size <= goal)
-            return true;
-        if (turn == 0)
-            goal = share * share * size;
-        else
-            add(&solver->preconditioned, size / before, &solver->direction);
-        memcpy(solver->direction.values, solver->preconditioned.values,
-               size_of(&solver->direction) * sizeof(double));
-        hessian_multiply(hessian, &solver->direction, &solver->direction_scores, &solver->bent);
-        const double length = size / dot(&solver->direction, &solver->bent);
-        if (!(length > 0 && length < INFINITY))
-            return false;
-        add(&solver->step, -length, &solver->direction);
-        add(&solver->step_scores, -length, &solver->direction_scores);
-        add(&solver->remainder, -length, &solver->bent);
-    }
-    return false;
+    double squares = 0;
+    for (size_t i = 0; i < solver->hessian.x.columns * solver->step.columns; i++)
+        squares += pow(solver->coefficients.values[i] + share * solver->step.values[i], 2);
+    return solver->hessian.ridge / 2 * squares +
+           loss_of_scores(&solver->hessian, &solver->targets, &solver->scores, share, &solver->step_scores);
 }
 
 /* Sizes sort as their bits do, with NAN last, and the compiler can vectorise that. */
@@ -202,24 +145,73 @@ VECTORIZED static double largest_size(const Matrix *matrix)
     return size;
 }
 
-/* Halves a step until it lowers the loss. */
-static double share_to_take(const LogisticSolver *solver, double change)
+static void precondition(const LogisticSolver *solver)
 {
-    if (change <= SAFE_CHANGE)
-        return 1;
-    const double before = loss_at(solver, 0);
+    double *values = solver->preconditioned.values;
+    memcpy(values, solver->remainder.values, size_of(&solver->remainder) * sizeof(double));
+    memory_take_out(&solver->memory, values);
+    hessian_precondition(&solver->hessian, &solver->preconditioned);
+    memory_put_back(&solver->memory, values);
+}
+
+/* Solves H step = -gradient until the remainder has shrunk to that share. Returns whether it did. After
+ * `enough_turns` it goes on only with a step that may be the last. */
+static bool find_step(LogisticSolver *solver, double share, size_t enough_turns)
+{
+    Hessian *hessian = &solver->hessian;
+    hessian_gradient(hessian, &solver->residuals, &solver->coefficients, &solver->remainder);
+    clear(&solver->step);
+    clear(&solver->step_scores);
+    memory_settle(&solver->memory);
+    double size = 0, first_size = 0, gain = 0;
+    for (size_t turn = 0; turn < 50 + 2 * hessian->x.columns; turn++) {
+        precondition(solver);
+        const double before = size;
+        size = dot(&solver->remainder, &solver->preconditioned);
+        /* The first size alone would mislead where the preconditioner exaggerates some direction. */
+        if (size <= share * share * fmin(first_size, gain))
+            return true;
+        if (turn == 0)
+            first_size = size;
+        else
+            add(&solver->preconditioned, size / before, &solver->direction);
+        memcpy(solver->direction.values, solver->preconditioned.values,
+               size_of(&solver->direction) * sizeof(double));
+        hessian_multiply(hessian, &solver->direction, &solver->direction_scores, &solver->bent);
+        const double curvature = dot(&solver->direction, &solver->bent), length = size / curvature;
+        if (!(length > 0 && length < INFINITY))
+            return false;
+        memory_add(&solver->memory, solver->direction.values, solver->bent.values, curvature);
+        gain += length * size;
+        add(&solver->step, -length, &solver->direction);
+        add(&solver->step_scores, -length, &solver->direction_scores);
+        add(&solver->remainder, -length, &solver->bent);
+        if (turn + 1 >= enough_turns && largest_size(&solver->step_scores) >= LEAST_CHANGE)
+            return false;
+    }
+    return false;
+}
+
+/* Halves a step until it lowers the loss. `loss` is updated, and is NAN while it is not known. */
+static double share_to_take(const LogisticSolver *solver, double change, double *loss)
+{
+    const double before = change > SAFE_CHANGE && isnan(*loss) ? loss_at(solver, 0) : *loss;
     double share = 1;
-    while (share * change > SAFE_CHANGE && !(loss_at(solver, share) < before))
-        share /= 2;
+    for (; share * change > SAFE_CHANGE; share /= 2) {
+        *loss = loss_at(solver, share);
+        if (*loss < before)
+            return share;
+    }
+    *loss = NAN;
     return share;
 }
 
 static bool descend(LogisticSolver *solver, size_t most_steps)
 {
     hessian_scores(&solver->hessian, &solver->coefficients, &solver->scores);
-    double change = INFINITY;
+    double change = INFINITY, loss = NAN;
     for (size_t steps = 0; steps < most_steps; steps++) {
-        differentiate(solver);
+        loss_differentiate(&solver->hessian, &solver->targets, &solver->scores, &solver->residuals);
         if (solver->prepared)
             hessian_refresh(&solver->hessian);
         else
@@ -228,12 +220,15 @@ static bool descend(LogisticSolver *solver, size_t most_steps)
         /* Accuracy is wasted while the quadratic model is still poor. But under a mere diagonal, a rough step
          * may be small only because it has missed the flat directions. */
         const bool careful = change < LEAST_CHANGE;
-        const bool found = find_step(solver, careful ? 1e-4 : change > 0.1 ? 0.2 : 0.03);
+        /* Few turns to a step keep the curvature fresh, and the memory carries on what each has learnt. */
+        const bool brief = solver->hessian.whole && solver->memory.most > 0;
+        const size_t turns = brief ? 4 + steps / 8 : SIZE_MAX;
+        const bool found = find_step(solver, careful ? 1e-4 : change > 0.1 ? 0.2 : 0.03, turns);
 
         change = largest_size(&solver->step_scores);
         if (!isfinite(change))
             return false;
-        const double share = share_to_take(solver, change);
+        const double share = share_to_take(solver, change, &loss);
         add(&solver->coefficients, share, &solver->step);
         add(&solver->scores, share, &solver->step_scores);
         if (found && change < LEAST_CHANGE && (careful || solver->hessian.whole))
@@ -251,6 +246,7 @@ bool logistic_solve(LogisticSolver *solver, double cost, size_t most_steps)
         return true;
     clear(&solver->coefficients);
     solver->prepared = false;
+    memory_clear(&solver->memory);
     return solver->warm = descend(solver, most_steps);
 }
 
