@@ -10,7 +10,8 @@ MAKEFLAGS += -j$(CORES) --no-builtin-rules --no-print-directory
 
 PACKAGES := gcc libc6-dev python3 pkg-config libyaml-dev libcsv-dev libpcre2-dev libssl-dev libjansson-dev \
 	libutf8proc-dev libxxhash-dev libarchive-dev libopenblas-pthread-dev liblapacke-dev libcurl4-openssl-dev libcmocka-dev \
-	libexpat1-dev libolecf-dev libbfio-dev libcairo2-dev libdeflate-dev fonts-liberation libgdal-dev libproj-dev libnetcdf-dev libhdf5-dev
+	libexpat1-dev libolecf-dev libbfio-dev libcairo2-dev libdeflate-dev fonts-liberation libgdal-dev libproj-dev \
+	libtiff-dev libisal-dev libnetcdf-dev libhdf5-dev
 INSTALL_TEST_PACKAGES := git groff-base python3-jsonschema python3-yaml
 CHECK_PACKAGES := clang-format clang-tidy slurmctld slurmd slurm-client munge iproute2 chromium
 FUZZ_PACKAGES := clang libclang-rt-dev
@@ -27,7 +28,7 @@ LIBS := -lyaml -lcsv -lpcre2-8 -l:libcrypto.a -ljansson -lutf8proc -lxxhash -lde
 OPENED_LIBRARIES = $(sort $(shell grep -ohP 'library_open."\K[^"]+' $(SOURCES)))
 # By their names in pkg-config: those whose version can change a result, or a file of the report.
 RESULT_LIBRARIES := openblas lapacke gdal proj netcdf hdf5-serial libpcre2-8 libutf8proc yaml-0.1 \
-	cairo pixman-1 freetype2 fontconfig libdeflate
+	cairo pixman-1 freetype2 fontconfig libdeflate libtiff-4 libisal
 
 SOURCES := $(sort $(shell find engine stages -name '*.c'))
 EXAMPLES := $(sort $(wildcard examples/*.yaml))

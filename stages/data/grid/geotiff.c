@@ -1,64 +1,99 @@
+/* GDAL writes the file's description and leaves its strips out. Those are compressed by ISA-L, in half of
+ * libdeflate's time or less, and added through libtiff. */
 #include "stages/data/grid/geotiff.h"
 
 #include "engine/base/number.h"
 #include "engine/base/pool.h"
 #include "stages/data/grid/gdal_library.h"
 
-#include <string.h>
+#include <isa-l/igzip_lib.h>
+#include <pthread.h>
+#include <tiffio.h>
 
-enum { TILES_AT_ONCE = 32 };
+enum { STRIPS_A_THREAD = 4 };
+
+#define TIFF_FUNCTIONS(X) X(TIFFOpen) X(TIFFWriteRawStrip) X(TIFFFlush) X(TIFFClose)
+#define ISAL_FUNCTIONS(X) X(isal_deflate_stateless_init) X(isal_deflate_stateless)
+
+static struct {
+    TIFF_FUNCTIONS(LIBRARY_MEMBER)
+    ISAL_FUNCTIONS(LIBRARY_MEMBER)
+} writer;
+
+static void load(void)
+{
+    __typeof__(writer) *table = &writer;
+    void *library = library_open("libtiff.so"); /* GDAL's own, which reports its errors through GDAL */
+    TIFF_FUNCTIONS(LIBRARY_BIND)
+    library = library_open("libisal.so");
+    ISAL_FUNCTIONS(LIBRARY_BIND)
+}
 
 /* Each tile of each layer is one strip of the file. */
 typedef struct {
     const Grid *grid;
     bool needs_doubles;
     size_t first; /* of the strips in hand */
-    size_t strip_cells;
-    double *strips;
+    size_t room;  /* for each of them */
+    uint8_t *strips;
+    size_t *sizes;
 } Export;
 
-static size_t strip_count(const Grid *grid)
+VECTORIZED static const float *narrowed(Arena *arena, const double *values, size_t count)
 {
-    return grid->layers.count * raster_tile_count(&grid->raster);
+    float *singles = NEW_UNSET(arena, float, count);
+    for (size_t i = 0; i < count; i++)
+        singles[i] = (float)values[i];
+    return singles;
 }
 
-/* The last of a layer is padded with no data. */
-static bool read_strip(const Export *job, size_t strip, double *values, Error *err)
-{
-    const size_t tiles = raster_tile_count(&job->grid->raster);
-    const Tile tile = raster_tile(&job->grid->raster, strip % tiles);
-    for (size_t i = tile.cells; i < job->strip_cells; i++)
-        values[i] = NAN;
-    return grid_read(job->grid, strip / tiles, tile, values, err);
-}
-
-static bool prepare_strip(void *context, size_t index, Arena *scratch, Error *err)
+static bool compress_strip(void *context, size_t index, Arena *scratch, Error *err)
 {
     const Export *job = context;
-    double *place = job->strips + index * job->strip_cells;
-    double *values = job->needs_doubles ? place : NEW_UNSET(scratch, double, job->strip_cells);
-    if (!read_strip(job, job->first + index, values, err))
+    const size_t tiles = raster_tile_count(&job->grid->raster), strip = job->first + index;
+    const Tile tile = raster_tile(&job->grid->raster, strip % tiles);
+    const double *values = grid_read_rows(scratch, job->grid, strip / tiles, tile.first_row, tile.rows, err);
+    if (!values)
         return false;
-    for (size_t i = 0; values != place && i < job->strip_cells; i++)
-        memcpy((char *)place + i * sizeof(float), &(float){(float)values[i]}, sizeof(float));
-    return true;
+    struct isal_zstream *stream = NEW(scratch, struct isal_zstream, 1);
+    writer.isal_deflate_stateless_init(stream);
+    stream->level = 2;
+    stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+    stream->level_buf = NEW_UNSET(scratch, uint8_t, stream->level_buf_size);
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->end_of_stream = 1;
+    stream->next_in = job->needs_doubles ? (void *)values : (void *)narrowed(scratch, values, tile.cells);
+    stream->avail_in = (uint32_t)(tile.cells * (job->needs_doubles ? sizeof(double) : sizeof(float)));
+    stream->next_out = job->strips + index * job->room;
+    stream->avail_out = (uint32_t)job->room;
+    const int status = writer.isal_deflate_stateless(stream);
+    job->sizes[index] = stream->total_out;
+    return status == COMP_OK || fail(err, "cannot compress the GeoTIFF (ISA-L's error %d)", status);
 }
 
-static bool write_strips(Arena *arena, Export *job, GDALDatasetH file, Error *err)
+static bool fail_to_write(Error *err)
 {
-    const size_t strips = strip_count(job->grid), tiles = raster_tile_count(&job->grid->raster);
-    job->strips =
-        NEW_UNSET(arena, double, (strips < TILES_AT_ONCE ? strips : TILES_AT_ONCE) * job->strip_cells);
-    for (job->first = 0; job->first < strips; job->first += TILES_AT_ONCE) {
-        const size_t count = strips - job->first < TILES_AT_ONCE ? strips - job->first : TILES_AT_ONCE;
-        if (!parallel_for(count, prepare_strip, job, err))
+    return fail(err, "cannot write the GeoTIFF: %s", gdal_reason());
+}
+
+static bool write_strips(Arena *arena, Export *job, TIFF *file, Error *err)
+{
+    const size_t strips = job->grid->layers.count * raster_tile_count(&job->grid->raster),
+                 wanted = STRIPS_A_THREAD * pool_threads(), at_once = strips < wanted ? strips : wanted;
+    /* What does not shrink gains a few bytes for each block of it. */
+    job->room = raster_tile(&job->grid->raster, 0).cells * (sizeof(double) + 1) + 1024;
+    job->strips = NEW_UNSET(arena, uint8_t, at_once * job->room);
+    job->sizes = NEW(arena, size_t, at_once);
+    for (job->first = 0; job->first < strips; job->first += at_once) {
+        const size_t count = strips - job->first < at_once ? strips - job->first : at_once;
+        if (!parallel_for(count, compress_strip, job, err))
             return false;
-        for (size_t i = 0, strip = job->first; i < count; i++, strip++)
-            if (gdal.GDALWriteBlock(gdal.GDALGetRasterBand(file, (int)(strip / tiles) + 1), 0,
-                                    (int)(strip % tiles), job->strips + i * job->strip_cells) != CE_None)
-                return fail(err, "cannot write the GeoTIFF: %s", gdal_reason());
+        for (size_t i = 0; i < count; i++)
+            if (writer.TIFFWriteRawStrip(file, (uint32_t)(job->first + i), job->strips + i * job->room,
+                                         (tmsize_t)job->sizes[i]) < 0)
+                return fail_to_write(err);
     }
-    return true;
+    return writer.TIFFFlush(file) || fail_to_write(err);
 }
 
 static void describe(Arena *arena, const Grid *grid, GDALDatasetH file)
@@ -84,34 +119,36 @@ static void describe(Arena *arena, const Grid *grid, GDALDatasetH file)
 static bool write_file(Arena *arena, Export *job, const char *path, Error *err)
 {
     const Raster *raster = &job->grid->raster;
-    /* GDAL compresses on threads of its own, and writes the strips in the order in which they came. */
-    const char *options[] = {
-        "COMPRESS=DEFLATE",
-        "ZLEVEL=1",
-        "INTERLEAVE=BAND",
-        "BIGTIFF=IF_SAFER",
-        text_format(arena, "BLOCKYSIZE=%zu", raster_tile(raster, 0).rows),
-        text_format(arena, "NUM_THREADS=%zu", raster_tile_count(raster) > TILES_AT_ONCE ? pool_threads() : 1),
-        NULL};
+    const char *options[] = {"COMPRESS=DEFLATE",
+                             "INTERLEAVE=BAND",
+                             "BIGTIFF=IF_SAFER",
+                             "SPARSE_OK=TRUE",
+                             text_format(arena, "BLOCKYSIZE=%zu", raster_tile(raster, 0).rows),
+                             NULL};
     GDALDatasetH file = gdal.GDALCreate(gdal.GDALGetDriverByName("GTiff"), plain_path(arena, path),
                                         (int)raster->columns, (int)raster->rows, (int)job->grid->layers.count,
                                         job->needs_doubles ? GDT_Float64 : GDT_Float32, (char **)options);
     if (!file)
         return fail(err, "cannot create the GeoTIFF: %s", gdal_reason());
     describe(arena, job->grid, file);
-    const bool ok = write_strips(arena, job, file, err);
     gdal.GDALClose(file);
-    return ok && (gdal.CPLGetLastErrorType() < CE_Failure ||
-                  fail(err, "cannot write the GeoTIFF: %s", gdal_reason()));
+    TIFF *strips = gdal.CPLGetLastErrorType() < CE_Failure ? writer.TIFFOpen(path, "r+") : NULL;
+    if (!strips)
+        return fail_to_write(err);
+    const bool ok = write_strips(arena, job, strips, err);
+    writer.TIFFClose(strips);
+    return ok;
 }
 
 bool geotiff_write(const Grid *grid, const char *path, Error *err)
 {
-    Export job = {.grid = grid, .strip_cells = raster_tile(&grid->raster, 0).cells};
+    Export job = {.grid = grid};
     for (size_t layer = 0; layer < grid->layers.count; layer++)
         for (size_t i = 0; i < raster_tile_count(&grid->raster); i++)
             job.needs_doubles |= grid->layers.items[layer].tiles[i].needs_doubles;
     gdal_start();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
     Arena *arena = arena_create();
     gdal.CPLSetThreadLocalConfigOption("GDAL_PAM_ENABLED", "NO"); /* no side-car */
     const bool ok = write_file(arena, &job, path, err);

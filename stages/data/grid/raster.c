@@ -4,6 +4,7 @@
 #include "stages/numerics/sphere.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Half a megabyte of numbers: a tile of several layers stays in a core's cache, and files are not too many.
  */
@@ -136,13 +137,18 @@ size_t raster_cell_holding(const Raster *raster, double x, double y)
 bool raster_locate(const Raster *raster, const double *lon, const double *lat, size_t count, size_t *cells,
                    Error *err)
 {
-    Arena *scratch = arena_create();
-    double *x = COPY(scratch, double, lon, count), *y = COPY(scratch, double, lat, count);
-    const bool ok = !raster->projection || projection_from_degrees(raster->projection, x, y, count, err);
-    for (size_t i = 0; ok && i < count; i++)
-        cells[i] = raster_cell_holding(raster, x[i], y[i]);
-    arena_destroy(scratch);
-    return ok;
+    enum { BLOCK = 512 };
+    for (size_t first = 0; first < count; first += BLOCK) {
+        const size_t size = count - first < BLOCK ? count - first : BLOCK;
+        double x[BLOCK], y[BLOCK];
+        memcpy(x, lon + first, size * sizeof *x);
+        memcpy(y, lat + first, size * sizeof *y);
+        if (raster->projection && !projection_from_degrees(raster->projection, x, y, size, err))
+            return false;
+        for (size_t i = 0; i < size; i++)
+            cells[first + i] = raster_cell_holding(raster, x[i], y[i]);
+    }
+    return true;
 }
 
 bool raster_centres(const Raster *raster, size_t first_cell, const uint32_t *offsets, size_t count,

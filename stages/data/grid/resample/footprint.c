@@ -94,9 +94,12 @@ static bool far_off(const Tracing *job, const Point2 points[POINTS], double bent
     return north || south || west || east;
 }
 
-/* `corner` and `side` are in new cells, and `points` in old ones. */
-static bool trace(Tracing *job, Point2 corner, double side, Point2 points[POINTS], Error *err)
+static bool trace_quarters(Tracing *job, Point2 corner, double side, const Point2 known[POINTS], Error *err);
+
+/* `corner` and `side` are in new cells, and `known` in old ones. */
+static bool trace(Tracing *job, Point2 corner, double side, const Point2 known[POINTS], Error *err)
 {
+    Point2 points[POINTS] = {known[0], known[1], known[2], known[3], known[4]};
     const double bent = bend(job, points), turn = job->turn;
     bool any = false;
     for (size_t i = 0; i < POINTS; i++)
@@ -112,19 +115,32 @@ static bool trace(Tracing *job, Point2 corner, double side, Point2 points[POINTS
             add_covered(job, points, points[4].x < turn / 2 ? turn : -turn, side * side);
         return true;
     }
-    for (int quarter = 0; !smallest && quarter < 4; quarter++) {
-        const double half = side / 2, left = corner.x + (quarter & 1) * half,
-                     top = corner.y + (quarter >> 1) * half;
-        double x[POINTS] = {left, left + half, left + half, left, left + half / 2},
-               y[POINTS] = {top, top, top + half, top + half, top + half / 2};
-        Point2 inner[POINTS];
-        if (!points_carry(job->resampler, x, y, POINTS, err))
-            return false;
-        for (size_t i = 0; i < POINTS; i++)
-            inner[i] = (Point2){x[i], y[i]};
-        if (!trace(job, (Point2){left, top}, half, inner, err))
-            return false;
+    return smallest || trace_quarters(job, corner, side, known, err);
+}
+
+/* Only the middles of the sides and the centres of the quarters are new. */
+static bool trace_quarters(Tracing *job, Point2 corner, double side, const Point2 known[POINTS], Error *err)
+{
+    double x[] = {0.5, 1, 0.5, 0, 0.25, 0.75, 0.25, 0.75}, y[] = {0, 0.5, 1, 0.5, 0.25, 0.25, 0.75, 0.75};
+    Point2 added[COUNT_OF(x)];
+    for (size_t i = 0; i < COUNT_OF(x); i++) {
+        x[i] = corner.x + x[i] * side;
+        y[i] = corner.y + y[i] * side;
     }
+    if (!points_carry(job->resampler, x, y, COUNT_OF(x), err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(x); i++)
+        added[i] = (Point2){x[i], y[i]};
+    const Point2 north = added[0], east = added[1], south = added[2], west = added[3], centre = known[4];
+    const Point2 quarters[4][POINTS] = {{known[0], north, centre, west, added[4]},
+                                        {north, known[1], east, centre, added[5]},
+                                        {west, centre, south, known[3], added[6]},
+                                        {centre, east, known[2], south, added[7]}};
+    const double half = side / 2;
+    for (int i = 0; i < 4; i++)
+        if (!trace(job, (Point2){corner.x + (i & 1) * half, corner.y + (i >> 1) * half}, half, quarters[i],
+                   err))
+            return false;
     return true;
 }
 
@@ -157,11 +173,11 @@ static bool trace_run(Tracing *job, Sharing sharing, Point2 first, size_t count,
         !sketch_line(&job->sketch, (Point2){first.x, first.y + 1}, count, false, edge, err))
         return false;
     for (size_t i = 0; i < count; i++, job->target++) {
-        Point2 points[POINTS] = {{top.x[i], top.y[i]},
-                                 {top.x[i + 1], top.y[i + 1]},
-                                 {edge->x[i + 1], edge->y[i + 1]},
-                                 {edge->x[i], edge->y[i]},
-                                 {centres.x[i], centres.y[i]}};
+        const Point2 points[POINTS] = {{top.x[i], top.y[i]},
+                                       {top.x[i + 1], top.y[i + 1]},
+                                       {edge->x[i + 1], edge->y[i + 1]},
+                                       {edge->x[i], edge->y[i]},
+                                       {centres.x[i], centres.y[i]}};
         if (!trace(job, (Point2){first.x + (double)i, first.y}, 1, points, err))
             return false;
     }
