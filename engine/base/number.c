@@ -1,6 +1,7 @@
 #include "engine/base/number.h"
 
 #include "engine/base/number_short.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>

@@ -44,7 +44,7 @@ static void write_line(const Column *columns, size_t count, size_t row, bool gua
         const Column *column = &columns[i];
         if (column->texts && column->texts[row])
             at = write_field(at, column->texts[row], guarded);
-        else if (!column->texts && !isnan(column->numbers[row]))
+        else if (column->numbers && !isnan(column->numbers[row]))
             at += number_format(column->numbers[row], at);
         else if (count == 1)
             at = stpcpy(at, "\"\""); /* readers skip an empty line */
