@@ -147,8 +147,10 @@ static Names local_copies(Sources *sources, Arena *arena, const SourceSetting *s
 static bool can_be_fetched(const Sources *sources, Arena *arena, const SourceSetting *source, Error *err)
 {
     if (!source->url)
-        return fail(err, "there is no file %s (a path starts from the folder of the recipe that gives it)%s",
-                    named_path(sources, arena, source),
+        return fail(err, "there is no file %s (%s)%s", named_path(sources, arena, source),
+                    strchr(source->file->text, '*')
+                        ? "a recipe takes no wildcards, so name each file"
+                        : "a path starts from the folder of the recipe that gives it",
                     source->sha256 ? ", nor one of that name under VARVE_DATA" : "");
     return !sources->offline ||
            fail(err, "%s is missing and Varve is offline; fetch %s into a folder named in VARVE_DATA",

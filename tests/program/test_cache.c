@@ -273,6 +273,34 @@ TEST(damage_to_the_cache_is_mended_and_never_used)
     assert_true(text_equal(all_results(&project, "results/recipe"), all_results(&project, "expected")));
 }
 
+/* Large enough that the objects are mapped, and that the table is written in several rounds. */
+TEST(large_objects_that_change_places_are_not_taken_for_each_other)
+{
+    static const char large[] = "stages:\n"
+                                "  a: {uses: simulate, samples: 12000, taxa: 30, export: %s}\n"
+                                "  b: {uses: simulate, samples: 12000, taxa: 30, replicate: 2, export: %s}\n";
+    const Project project = project_new(arena, text_format(arena, large, "false", "false"));
+    project_run(&project);
+    const char *before = VARVE(&project, "show", "recipe.yaml", "a").out;
+    const Names objects = files_like(&project, ".varve/objects/*/*");
+    NameVector mapped = {0};
+    for (size_t i = 0; i < objects.count; i++) {
+        struct stat status;
+        if (stat(objects.items[i], &status) == 0 && status.st_size >= 1 << 20)
+            PUSH(arena, &mapped, objects.items[i]);
+    }
+    assert_int_equal(mapped.count, 2);
+    const Names both = NAMES_OF(mapped);
+    for (size_t i = 1; i < both.count; i++)
+        assert_int_equal(renameat2(AT_FDCWD, both.items[0], AT_FDCWD, both.items[i], RENAME_EXCHANGE), 0);
+    project_set_recipe(&project, text_format(arena, large, "true", "true"));
+    assert_contains(project_run(&project).err, "missing or altered");
+    const char *written = project_read(&project, "results/recipe/a/samples.csv");
+    assert_true(text_equal(written, before));
+    assert_contains(project_read(&project, "results/recipe/manifest.json"),
+                    hash_hex(hash_text(written)).text);
+}
+
 TEST(an_interrupt_keeps_finished_tasks)
 {
     const Project project = project_new(
@@ -382,6 +410,7 @@ int main(void)
         CASE(one_thread_and_eight_give_identical_results),
         CASE(plan_says_what_would_run_and_why),
         CASE(damage_to_the_cache_is_mended_and_never_used),
+        CASE(large_objects_that_change_places_are_not_taken_for_each_other),
         CASE(an_interrupt_keeps_finished_tasks),
         CASE(after_any_edits_the_cached_results_equal_a_cold_run),
     };
