@@ -51,11 +51,13 @@ static void put_lines(Buffer *out, Buffer *lines, int effort)
     put_chunk(out, "IEND", lines);
 }
 
-static void split_colour(Colour colour, uint8_t *channels)
+VECTORIZED static void split_colours(const Colour *restrict colours, size_t count, uint8_t *restrict channels)
 {
-    channels[0] = (uint8_t)(colour >> 16);
-    channels[1] = (uint8_t)(colour >> 8);
-    channels[2] = (uint8_t)colour;
+    for (size_t i = 0; i < count; i++) {
+        channels[3 * i] = (uint8_t)(colours[i] >> 16);
+        channels[3 * i + 1] = (uint8_t)(colours[i] >> 8);
+        channels[3 * i + 2] = (uint8_t)colours[i];
+    }
 }
 
 /* Clear is the first entry of the file's palette, so that only one needs a transparency. */
@@ -63,9 +65,8 @@ void png_of_image(const Image *image, Buffer *out)
 {
     put_head(out, image->columns, image->rows, INDEXED);
     Buffer part = {0};
-    split_colour(0xffffff, buffer_extend(&part, 3));
-    for (size_t i = 0; i < image->colour_count; i++)
-        split_colour(image->colours[i], buffer_extend(&part, 3));
+    split_colours(&(Colour){0xffffff}, 1, buffer_extend(&part, 3));
+    split_colours(image->colours, image->colour_count, buffer_extend(&part, 3 * image->colour_count));
     put_chunk(out, "PLTE", &part);
     buffer_char(&part, 0);
     put_chunk(out, "tRNS", &part);
@@ -89,10 +90,9 @@ void png_of_colours(const Colour *pixels, size_t columns, size_t rows, double de
     buffer_char(&part, 1);
     put_chunk(out, "pHYs", &part);
     uint8_t *at = buffer_extend(&part, rows * (1 + 3 * columns));
-    for (size_t row = 0; row < rows; row++) {
+    for (size_t row = 0; row < rows; row++, at += 3 * columns) {
         *at++ = 0;
-        for (size_t column = 0; column < columns; column++, at += 3)
-            split_colour(*pixels++, at);
+        split_colours(pixels + row * columns, columns, at);
     }
-    put_lines(out, &part, 1);
+    put_lines(out, &part, 4); /* on long runs, quicker than level 1 as well as smaller */
 }
