@@ -177,8 +177,7 @@ int command_diff(const Invocation *invocation)
                         file_is_folder(first) ? first : second);
     if (file_is_folder(first)) {
         Error err;
-        text =
-            diff_results(invocation->arena, invocation->catalog, first, second, invocation->tolerance, &err);
+        text = diff_results(invocation->arena, first, second, invocation->tolerance, &err);
         if (!text)
             return complain(EXIT_BAD_USE, "%s", err.message);
     } else {

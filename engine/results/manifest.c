@@ -71,6 +71,21 @@ static void add_tasks(Arena *scratch, const Run *run, Buffer *text)
     buffer_text(text, "\n ]\n}\n");
 }
 
+static json_t *main_tables(Arena *arena, const Plan *plan, const json_t *files)
+{
+    json_t *paths = json_array();
+    for (size_t i = 0; i < plan->stages.count; i++) {
+        const Stage *stage = plan->stages.items[i];
+        const TableSpecs tables = stage_type_tables(arena, stage->type);
+        for (size_t k = 0; k < tables.count; k++) {
+            const char *path = text_format(arena, "%s/%s.csv", stage->name, tables.items[k]->name);
+            if (tables.items[k]->use == TABLE_HEADLINE && json_object_get(files, path))
+                json_array_append_new(paths, json_string(path));
+        }
+    }
+    return paths;
+}
+
 Buffer manifest_text(const Run *run, const Results *results)
 {
     Arena *arena = arena_create();
@@ -83,12 +98,12 @@ Buffer manifest_text(const Run *run, const Results *results)
     if (run->catalog->describe_machine)
         run->catalog->describe_machine(arena, machine);
     const Table sources = run_sources(arena, run);
-    json_t *manifest =
-        json_pack("{s:i, s:s, s:s, s:o, s:I, s:o, s:o, s:o, s:o}", "format", MANIFEST_FORMAT, "version",
-                  program_version, "program", program_identity, "machine", json_of_node(machine), "seed",
-                  (json_int_t)recipe->seed, "recipe", json_of_node(plan_standalone_recipe(arena, run->plan)),
-                  "sources", json_of_table(arena, &sources), "files", files, "expectations",
-                  json_of_table(arena, &results->expectations));
+    json_t *manifest = json_pack(
+        "{s:i, s:s, s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "format", MANIFEST_FORMAT, "version",
+        program_version, "program", program_identity, "machine", json_of_node(machine), "seed",
+        (json_int_t)recipe->seed, "recipe", json_of_node(plan_standalone_recipe(arena, run->plan)), "sources",
+        json_of_table(arena, &sources), "files", files, "main_tables", main_tables(arena, run->plan, files),
+        "expectations", json_of_table(arena, &results->expectations));
     Buffer text = json_finish(manifest);
     add_tasks(arena, run, &text);
     arena_destroy(arena);
@@ -139,9 +154,10 @@ json_t *manifest_schema(void)
         {"seed", "{\"type\": \"integer\"}", "The seed."},
         {"recipe", "{\"type\": \"object\"}",
          "The recipe, with extends, --set and --seed applied. Its paths start from its own folder."},
-        {"sources", LIST(MAP(TEXT)), "Each file that was read: stage, file, sha256."},
+        {"sources", LIST(MAP(TEXT)), "Each file that was read: stage, file, sha256, and any url and credit."},
         {"files", MAP(HASH), "The SHA-256 of each file in the results folder."},
-        {"expectations", LIST(MAP(TEXT)), "Each published figure beside ours."},
+        {"main_tables", LIST(TEXT), "Those of the files that hold the stages' main results."},
+        {"expectations", LIST(MAP(TEXT)), "Each expected figure beside ours."},
         {"tasks", "{\"type\": \"array\"}", "Each task, after its inputs."},
     };
     json_t *schema = object_schema(top, COUNT_OF(top), COUNT_OF(top));

@@ -94,19 +94,17 @@ static const Node *first_task(const Side *side, const char *stage)
     return found == NOT_FOUND ? NULL : side->tasks->items[found].value;
 }
 
-static bool is_headline(const Catalog *catalog, const char *uses, const char *table)
+static bool is_main_table(const Side *side, const char *name)
 {
-    for (const StageType *const *type = catalog->stages; *type; type++) {
-        const TableSpec *spec = text_equal((*type)->spec.name, uses) ? stage_type_table(*type, table) : NULL;
-        if (spec && spec->use == TABLE_HEADLINE)
+    const Node *tables = node_get(side->manifest, "main_tables");
+    for (size_t i = 0; tables && i < tables->count; i++)
+        if (text_equal(tables->items[i].value->text, name))
             return true;
-    }
     return false;
 }
 
 typedef struct {
     Arena *arena;
-    const Catalog *catalog;
     Side before, now;
     double tolerance;
     Buffer text;
@@ -133,8 +131,7 @@ static bool diff_file(Diffing *job, Arena *scratch, const char *name, Error *err
         axes = node_with(scratch, axes, old_names.items[i], old_axes);
     NameVector lines = {0};
     diff_table(scratch, &before, &now, node_keys(scratch, axes), job->tolerance, &lines);
-    const char *table = text_slice(scratch, path_name(name), (size_t)(ending - path_name(name)));
-    if (is_headline(job->catalog, text_at(task, "uses"), table))
+    if (is_main_table(&job->now, name))
         add_section(&job->text, name, lines, MOST_LINES);
     else if (lines.count > 0)
         PUSH(job->arena, &job->others,
@@ -166,10 +163,9 @@ static bool diff_files(Diffing *job, Error *err)
     return ok;
 }
 
-const char *diff_results(Arena *arena, const Catalog *catalog, const char *before, const char *now,
-                         double tolerance, Error *err)
+const char *diff_results(Arena *arena, const char *before, const char *now, double tolerance, Error *err)
 {
-    Diffing job = {.arena = arena, .catalog = catalog, .tolerance = tolerance};
+    Diffing job = {.arena = arena, .tolerance = tolerance};
     if (!read_side(arena, before, &job.before, err) || !read_side(arena, now, &job.now, err))
         return NULL;
     add_differences(arena, &job.text, "Settings", node_get(job.before.manifest, "recipe"),

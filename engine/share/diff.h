@@ -6,5 +6,4 @@
 /* Empty if nothing did. */
 const char *diff_recipes(Arena *arena, const Plan *before, const Plan *now);
 /* Likewise, of two results folders; NULL on failure. */
-const char *diff_results(Arena *arena, const Catalog *catalog, const char *before, const char *now,
-                         double tolerance, Error *err);
+const char *diff_results(Arena *arena, const char *before, const char *now, double tolerance, Error *err);

@@ -43,11 +43,22 @@ TEST(two_runs_differ_in_settings_data_and_scores_matched_by_label)
     assert_contains(VARVE(&project, "diff", "a", "b").err, "needs a later Varve");
 }
 
+TEST(the_cells_of_a_commands_tables_are_listed)
+{
+    const Project project = project_new(
+        arena, "params: {n: 1}\nstages:\n  step: {uses: command, program: sh, tables: t, arguments: $n,\n"
+               "    code: '(echo count; echo $$1) > outputs/t.csv'}\n");
+    assert_status(VARVE(&project, "run", "recipe.yaml", "--allow-commands", "--out", "a"), 0);
+    assert_status(VARVE(&project, "run", "recipe.yaml", "--allow-commands", "--out", "b", "--set", "n=3"), 0);
+    assert_contains(VARVE(&project, "diff", "a", "b").out, "step/t.csv\n  count 1 -> 3 (+2)\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(two_recipes_differ_in_their_settings_and_not_in_how_they_are_written),
         CASE(two_runs_differ_in_settings_data_and_scores_matched_by_label),
+        CASE(the_cells_of_a_commands_tables_are_listed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
