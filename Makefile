@@ -10,7 +10,7 @@ MAKEFLAGS += -j$(CORES) --no-builtin-rules --no-print-directory
 
 PACKAGES := gcc libc6-dev python3 pkg-config libyaml-dev libcsv-dev libpcre2-dev libssl-dev libjansson-dev \
 	libutf8proc-dev libxxhash-dev libarchive-dev libopenblas-pthread-dev liblapacke-dev libcurl4-openssl-dev libcmocka-dev \
-	libexpat1-dev libolecf-dev libbfio-dev libcairo2-dev libdeflate-dev fonts-liberation libgdal-dev libproj-dev \
+	libexpat1-dev libolecf-dev libbfio-dev libcairo2-dev libdeflate-dev zlib1g-dev fonts-liberation libgdal-dev libproj-dev \
 	libtiff-dev libisal-dev libnetcdf-dev libhdf5-dev
 INSTALL_TEST_PACKAGES := git groff-base python3-jsonschema python3-yaml
 CHECK_PACKAGES := clang-format clang-tidy slurmctld slurmd slurm-client munge iproute2 chromium

@@ -1,6 +1,7 @@
 #include "engine/share/tar.h"
 
 #include "engine/base/library.h"
+#include "engine/share/gzip.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -15,10 +16,11 @@
     X(archive_read_support_format_tar) X(archive_read_open_filename) X(archive_read_next_header) \
     X(archive_read_data) X(archive_error_string) X(archive_entry_pathname) X(archive_entry_filetype) \
     X(archive_entry_hardlink) X(archive_entry_size) X(archive_write_new) X(archive_write_free) \
-    X(archive_write_add_filter_gzip) X(archive_write_set_format_gnutar) X(archive_write_set_options) \
-    X(archive_write_open_filename) X(archive_write_header) X(archive_write_data) X(archive_write_close) \
+    X(archive_write_set_bytes_per_block) X(archive_write_set_format_gnutar) \
+    X(archive_write_set_bytes_in_last_block) X(archive_write_open) \
+    X(archive_write_header) X(archive_write_data) X(archive_write_close) \
     X(archive_entry_new) X(archive_entry_free) X(archive_entry_set_pathname) X(archive_entry_set_mode) \
-    X(archive_entry_set_size)
+    X(archive_entry_set_size) X(archive_set_error)
 // clang-format on
 
 enum { BLOCK = 1 << 16 };
@@ -74,6 +76,11 @@ const char *tar_plain_name(Arena *arena, const char *name)
     return buffer_finish(&plain, arena);
 }
 
+bool tar_is_from_macos(const char *name)
+{
+    return text_starts_with(path_name(name), "._") || text_equal(path_name(name), ".DS_Store");
+}
+
 static bool write_content(struct archive *archive, const char *path, Error *err)
 {
     FILE *file = fopen(path, "rbe");
@@ -106,27 +113,45 @@ static bool write_entry(struct archive *archive, TarEntry entry, Tally *tally, E
     return ok && write_content(archive, entry.path, err);
 }
 
-bool tar_write(const char *path, const char *top, TarEntries entries, Error *err)
+static la_ssize_t pass_to_gzip(struct archive *archive, void *file, const void *block, size_t size)
+{
+    Error err;
+    if (gzip_write(file, (Bytes){block, size}, &err))
+        return (la_ssize_t)size;
+    lib.archive_set_error(archive, EIO, "%s", err.message);
+    return -1;
+}
+
+static bool write_entries(Arena *arena, GzipFile *file, const char *top, TarEntries entries, Error *err)
 {
     struct archive *archive = new_archive(true);
     /* GNU's format takes names as bytes, whatever the locale, and of any length. */
-    bool ok = (lib.archive_write_add_filter_gzip(archive) == ARCHIVE_OK &&
-               lib.archive_write_set_format_gnutar(archive) == ARCHIVE_OK &&
-               lib.archive_write_set_options(archive, "gzip:!timestamp") == ARCHIVE_OK &&
-               lib.archive_write_open_filename(archive, path) == ARCHIVE_OK) ||
+    bool ok = (lib.archive_write_set_format_gnutar(archive) == ARCHIVE_OK &&
+               lib.archive_write_set_bytes_per_block(archive, BLOCK) == ARCHIVE_OK &&
+               lib.archive_write_set_bytes_in_last_block(archive, 1) == ARCHIVE_OK &&
+               lib.archive_write_open(archive, file, NULL, pass_to_gzip, NULL) == ARCHIVE_OK) ||
               failed(archive, "cannot write the archive", err);
-    Arena *arena = arena_create();
     Tally tally = {0};
     for (size_t i = 0; ok && i < entries.count; i++)
         ok = write_entry(
             archive,
             (TarEntry){text_format(arena, "%s/%s", top, entries.items[i].name), entries.items[i].path},
             &tally, err);
-    arena_destroy(arena);
     ok = ok &&
          (lib.archive_write_close(archive) == ARCHIVE_OK || failed(archive, "cannot write the archive", err));
     lib.archive_write_free(archive);
     return ok;
+}
+
+bool tar_write(const char *path, const char *top, TarEntries entries, Error *err)
+{
+    Arena *arena = arena_create();
+    GzipFile *file = gzip_create(arena, path, err);
+    const bool written = file && write_entries(arena, file, top, entries, err);
+    Error later;
+    const bool closed = file && gzip_close(file, written ? err : &later);
+    arena_destroy(arena);
+    return written && closed;
 }
 
 static bool read_content(struct archive *archive, const char *path, Error *err)
@@ -160,7 +185,8 @@ static bool unpack_entry(Arena *arena, struct archive *archive, struct archive_e
         return fail(err, "the entry '%s' is a link or a device, and only ordinary files are unpacked", name);
     const char *slash = strchr(tar_plain_name(arena, name), '/');
     if (!slash)
-        return fail(err, "the entry '%s' is in no folder, so 'varve pack' did not write this", name);
+        return tar_is_from_macos(name) ||
+               fail(err, "the entry '%s' is in no folder, so 'varve pack' did not write this", name);
     PUSH(arena, names, slash + 1);
     return read_content(archive, path_join(arena, folder, slash + 1), err) ||
            fail_within(err, "the entry '%s'", name);

@@ -21,3 +21,5 @@ bool tar_unpack(Arena *arena, const char *path, const char *folder, NameVector *
 
 /* Without "./" and repeated slashes. */
 const char *tar_plain_name(Arena *arena, const char *name);
+/* Whether it is named as the files that macOS adds to folders and archives, for its own attributes. */
+bool tar_is_from_macos(const char *name);

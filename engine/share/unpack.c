@@ -21,7 +21,7 @@ static bool check_files(Arena *arena, const char *folder, json_t *listed, Names 
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i], *packed = text_in(arena, listed, name);
         Hash hash;
-        if (text_equal(name, PACK_INDEX))
+        if (text_equal(name, PACK_INDEX) || (!*packed && tar_is_from_macos(name)))
             continue;
         if (!hash_file(path_join(arena, folder, name), &hash, err))
             return false;

@@ -1,6 +1,8 @@
 #include "engine/base/file.h"
 #include "engine/base/hash.h"
+#include "engine/base/rng.h"
 #include "engine/share/tar.h"
+#include "engine/stage/param.h"
 #include "tests/support/project.h"
 #include "tests/support/server.h"
 
@@ -67,6 +69,43 @@ static const char *hash_of(const Project *project, const char *file)
     Error err;
     assert_ok(hash_file(project_path(project, file), &hash, &err), err);
     return text_copy(project->arena, hash_hex(hash).text);
+}
+
+TEST(what_macos_adds_on_repacking_is_passed_over)
+{
+    const Project project = packed_project(arena);
+    for (const char *const *name = WORDS("._recipe", "recipe/._pack.json", "recipe/.DS_Store",
+                                         "recipe/recipe/data/._sites.csv", "recipe/results/sites/._taxa.csv");
+         *name; name++)
+        project_write(&project, *name, "Mac OS X");
+    TAR(&project, "czf", "mac.tar.gz", "._recipe", "recipe");
+    const Outcome outcome = VARVE(&project, "verify", "mac.tar.gz");
+    assert_status(outcome, 0);
+    assert_lacks(outcome.out, "._");
+}
+
+TEST(text_is_deflated_between_blocks_that_are_stored)
+{
+    enum { PART = 300000 };
+    const Project project = project_new(arena, "");
+    Rng rng = rng_seeded(1);
+    Buffer content = {0};
+    for (size_t i = 0; i < 6 * (size_t)PART; i++)
+        buffer_char(&content, (char)(i / PART % 2 ? rng_next(&rng) : 'a' + i % 7));
+    Error err;
+    TarEntries entries = {0};
+    PUSH(arena, &entries, (TarEntry){"mixed", project_path(&project, "mixed")});
+    const char *path = project_path(&project, "mixed.tar.gz");
+    FileStamp stamp = {0};
+    assert_ok(file_write(entries.items[0].path, buffer_bytes(&content), &err) &&
+                  tar_write(path, "top", entries, &err) && file_stamp(path, &stamp, &err),
+              err);
+    buffer_free(&content);
+    assert_in_range(stamp.size, 3 * PART, 4 * PART);
+    TAR(&project, "xf", "mixed.tar.gz");
+    assert_string_equal(hash_of(&project, "top/mixed"), hash_of(&project, "mixed"));
+    assert_false(tar_write("/dev/full", "top", entries, &err));
+    assert_contains(err.message, "No space left");
 }
 
 TEST(an_archive_verifies_and_is_the_same_from_any_folder)
@@ -325,6 +364,8 @@ TEST(a_recipe_in_an_archive_reads_nothing_outside_it_and_a_later_format_is_refus
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        CASE(what_macos_adds_on_repacking_is_passed_over),
+        CASE(text_is_deflated_between_blocks_that_are_stored),
         CASE(an_archive_verifies_and_is_the_same_from_any_folder),
         CASE(one_altered_number_in_the_data_is_caught_where_it_first_shows),
         CASE(one_altered_number_in_a_table_is_caught_and_last_digits_are_told_apart),
