@@ -1,5 +1,10 @@
 #include "stages/figures/canvas.h"
 
+Box box_between(Point a, Point b)
+{
+    return (Box){fmin(a.x, b.x), fmin(a.y, b.y), fabs(a.x - b.x), fabs(a.y - b.y)};
+}
+
 void path_add(Arena *arena, Path *path, double x, double y)
 {
     PUSH(arena, path, (Point){x, y});

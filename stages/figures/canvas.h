@@ -16,6 +16,9 @@ typedef struct {
     double left, top, width, height;
 } Box;
 
+/* From two opposite corners. */
+Box box_between(Point a, Point b);
+
 static inline double radians(double degrees)
 {
     return degrees * M_PI / 180;

@@ -60,11 +60,6 @@ static void draw_points(const Brush *brush, RowList rows, size_t shade, Pen pen)
                    pen);
 }
 
-static Box box_between(Point a, Point b)
-{
-    return (Box){fmin(a.x, b.x), fmin(a.y, b.y), fabs(a.x - b.x), fabs(a.y - b.y)};
-}
-
 static void draw_bars(const Brush *brush, RowList rows, size_t shade, Pen pen)
 {
     const Dimension along = brush->trace->along, across = other(along);

@@ -144,6 +144,8 @@ static Colour shade_colour(const Plot *plot, const Trace *trace, size_t shade)
                                                                         : fill_colour(shade);
     if (trace->mark == MARK_RULE)
         return COLOUR_SOFT_INK;
+    if (trace->mark == MARK_BARS && stands_out(plot))
+        return COLOUR_NO_VALUE; /* so that a rule shows against them */
     const bool over_points = trace->mark == MARK_LINE && trace > plot->traces.items &&
                              trace[-1].mark == MARK_POINTS && trace[-1].at[Y] != trace->at[Y];
     return trace->mark == MARK_TEXT || over_points || stands_out(plot) ? COLOUR_INK : palette_colour(0);

@@ -175,6 +175,31 @@ TEST(a_label_keeps_off_a_neighbouring_point)
     assert_true(name && name->at.x < first_dots(&canvas).items[0].x);
 }
 
+TEST(a_label_that_is_hemmed_in_stands_off_on_a_line)
+{
+    const Figure figure = {"named", LAYERS({MARK_POINTS, "t", .x = "x", .y = "y"},
+                                           {MARK_TEXT, "t", .x = "x", .y = "y", .label = "name"})};
+    Buffer csv = {0};
+    buffer_text(&csv, "x,y,name\n50,50,Quercus\n0,0,\n100,100,\n");
+    for (int i = 0; i < 4; i++)
+        buffer_format(&csv, "%g,%g,\n", i % 2 ? 48.9 : 51.1, i / 2 ? 47.8 : 52.2);
+    const Canvas canvas = render_csv(arena, &figure, buffer_finish(&csv, arena), (Names){0});
+    const Label *name = find_label(&canvas, "Quercus");
+    const Path dots = first_dots(&canvas);
+    assert_non_null(name);
+    const double half = label_width(name) / 2,
+                 middle = name->at.x + (name->anchor == ANCHOR_START ? half : -half);
+    for (size_t i = 0; i < dots.count; i++)
+        assert_true(fabs(dots.items[i].x - middle) > half || fabs(dots.items[i].y - name->at.y) > 7);
+    bool joined = false;
+    for (size_t i = 0; i < canvas.shapes.count; i++) {
+        const Shape *shape = &canvas.shapes.items[i];
+        joined |= shape->type == SHAPE_LINES && shape->path.count == 2 &&
+                  shape->path.items[0].x == dots.items[0].x && shape->path.items[0].y == dots.items[0].y;
+    }
+    assert_true(joined);
+}
+
 TEST(a_confusion_matrix_has_its_classes_in_one_order)
 {
     const Figure figure = {"tiles",
@@ -365,6 +390,7 @@ int main(void)
         CASE(each_panel_has_bars_as_wide_as_its_own_bins),
         CASE(a_row_does_not_break_a_run_of_panels),
         CASE(a_label_keeps_off_a_neighbouring_point),
+        CASE(a_label_that_is_hemmed_in_stands_off_on_a_line),
         CASE(a_confusion_matrix_has_its_classes_in_one_order),
         CASE(degenerate_data_is_drawn_or_declined),
         CASE(a_sweep_is_overlaid_while_it_can_be_and_says_when_it_is_cut),
