@@ -112,7 +112,7 @@ static bool run(const StageCall *call, Error *err)
     stage_yield(call, &job.out);
     return map_add(call, &job.out,
                    &(Map){.name = "map",
-                          .title = text_format(arena, "Zones by %s", column.name),
+                          .title = text_format(arena, "Zones by " NAMED, column.name),
                           .colour_label = column.name},
                    err);
 }

@@ -45,6 +45,12 @@ typedef enum {
     SWEEP_AS_ROWS, /* a place each on the y axis, which the layers leave out: scores side by side */
 } SweepDisplay;
 
+/* Marks the name of a column or layer within a title, for the report's `labels` to replace: "Map of " NAMED.
+ */
+#define NAMED_OPEN "\003"
+#define NAMED_CLOSE "\004"
+#define NAMED NAMED_OPEN "%s" NAMED_CLOSE
+
 typedef struct {
     const char *name; /* unique in its stage, and fit for a file's name */
     const char *title, *caption;

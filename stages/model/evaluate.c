@@ -124,7 +124,7 @@ static void write_intervals(const StageCall *call, const HeldOut *held, Scores s
     stage_table(call, "leading", &table);
     figure_add(call,
                &(Figure){.name = "scores",
-                         .title = text_format(arena, "Held-out scores for %s", target),
+                         .title = text_format(arena, "Held-out scores for " NAMED, target),
                          .caption = opt->bootstrap ? text_format(arena, "With %g%% bootstrap intervals.",
                                                                  100 * opt->level)
                                                    : NULL,

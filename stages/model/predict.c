@@ -104,7 +104,7 @@ static void draw_series(const StageCall *call, const Model *model, const Dataset
     figure_add(
         call,
         &(Figure){.name = "reconstruction",
-                  .title = text_format(arena, "Estimated %s down the core", model->formula.target),
+                  .title = text_format(arena, "Estimated " NAMED " down the core", model->formula.target),
                   .caption = banded ? "The band is two bootstrap standard deviations on each side." : NULL,
                   .x_label = axis.label,
                   .y_label = model->formula.type == TARGET_QUANTITY ? model->formula.target : "Probability",

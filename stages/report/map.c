@@ -31,6 +31,14 @@ static bool check(const void *options, Error *err)
            fail(err, "set both 'low' and 'high', with 'low' the less, or set neither");
 }
 
+static const char *usual_title(Arena *arena, Names layers)
+{
+    NameVector named = {0};
+    for (size_t i = 0; i < layers.count; i++)
+        PUSH(arena, &named, text_format(arena, NAMED, layers.items[i]));
+    return text_format(arena, "Map of %s", names_join(arena, NAMES_OF(named), 4));
+}
+
 static bool run(const StageCall *call, Error *err)
 {
     const Options *opt = call->options;
@@ -44,8 +52,7 @@ static bool run(const StageCall *call, Error *err)
     const bool fixed = !isnan(opt->low);
     const Map map = {
         .name = "map",
-        .title = opt->title ? opt->title
-                            : text_format(call->arena, "Map of %s", names_join(call->arena, layers, 4)),
+        .title = opt->title ? opt->title : usual_title(call->arena, layers),
         .caption = opt->caption,
         .colour_label = opt->colour_label,
         .layers = layers,

@@ -194,8 +194,8 @@ static void describe(const StageCall *call, bool level)
     figure_add(call, &(Figure){
                          .name = "plot",
                          .title = opt->title ? opt->title
-                                             : text_format(call->arena, "%s by %s", level ? opt->x : opt->y,
-                                                           level ? opt->y : opt->x),
+                                             : text_format(call->arena, NAMED " by " NAMED,
+                                                           level ? opt->x : opt->y, level ? opt->y : opt->x),
                          .caption = opt->caption || opt->mark != BOXES ? opt->caption : boxes,
                          .x_label = opt->x_label ? opt->x_label : opt->x,
                          .y_label = opt->y_label ? opt->y_label : opt->y,

@@ -135,7 +135,7 @@ static bool run(const StageCall *call, Error *err)
     const bool presence = job.type == TARGET_PRESENCE;
     return map_add(call, &job.to,
                    &(Map){.name = "estimate",
-                          .title = text_format(call->arena, "Predicted %s", formula->target),
+                          .title = text_format(call->arena, "Predicted " NAMED, formula->target),
                           .colour_label = presence ? "Suitability" : formula->target,
                           .layers = {WORDS("estimate"), 1},
                           .high = presence},

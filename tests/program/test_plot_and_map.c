@@ -124,7 +124,8 @@ TEST(labels_replace_names_at_the_ends_of_titles)
         "Rain, colour_label: SD (rain)}\n"
         "  report: {uses: report, formats: svg, labels: {rain: rain (mm), land: Land (ha)}}\n");
     project_run(&project);
-    for (const char *const *part = WORDS(">Terrain<", ">Summer rain (mm)<", ">SD, rain (mm)<", ">Land (ha)<");
+    for (const char *const *part = WORDS(">Terrain<", ">Summer rain (mm)<", ">SD, rain (mm)<", ">Land (ha)<",
+                                         ". rain (mm) by lon.<", ". Map of Land (ha).<");
          *part; part++)
         assert_contains(result(&project, "report.html"), *part);
 }

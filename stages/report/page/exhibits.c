@@ -2,6 +2,8 @@
 
 #include "stages/report/page/condense.h"
 
+#include <string.h>
+
 enum { MOST_VARIANTS = 6 };
 
 typedef struct {
@@ -77,6 +79,7 @@ static bool share_label(Members tasks, size_t axis)
 static void lift_shared_axes(Arena *arena, Members tasks, UserLabels labels, Figure *figure, Products *tables,
                              Names *axes)
 {
+    const char *title = figure->title ? figure->title : figure->name;
     NameVector kept = {0}, shared = {0}, headings = {0};
     for (size_t axis = 0; axis < axes->count; axis++) {
         const char *name = axes->items[axis], *label = tasks.items[0].labels[axis];
@@ -84,10 +87,11 @@ static void lift_shared_axes(Arena *arena, Members tasks, UserLabels labels, Fig
             PUSH(arena, &kept, name);
             continue;
         }
-        PUSH(arena, &shared, text_format(arena, "%s: %s", name, label));
+        if (!strstr(title, text_format(arena, NAMED, label)))
+            PUSH(arena, &shared, text_format(arena, NAMED ": %s", name, label));
         PUSH(arena, &headings, text_format(arena, "%s: %s", title_of(arena, labels, name), label));
     }
-    if (!shared.count || !kept.count)
+    if (!headings.count || !kept.count)
         return;
     Products narrowed = {0};
     for (size_t i = 0; i < tables->count; i++) {
@@ -101,8 +105,9 @@ static void lift_shared_axes(Arena *arena, Members tasks, UserLabels labels, Fig
     *tables = narrowed;
     *axes = NAMES_OF(kept);
     figure->heading = names_join(arena, NAMES_OF(headings), headings.count);
-    figure->title = text_format(arena, "%s (%s)", figure->title ? figure->title : figure->name,
-                                names_join(arena, NAMES_OF(shared), shared.count));
+    if (shared.count)
+        figure->title =
+            text_format(arena, "%s (%s)", title, names_join(arena, NAMES_OF(shared), shared.count));
 }
 
 static bool draw_group(const StageCall *call, Arena *arena, const StageOverview *stage, Products tables,

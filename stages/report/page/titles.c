@@ -33,6 +33,19 @@ static const char *relabelled(Arena *arena, UserLabels labels, const char *title
     return title;
 }
 
+static const char *with_names(Arena *arena, UserLabels labels, const char *title)
+{
+    Buffer text = {0};
+    for (const char *start, *end; (start = strchr(title, *NAMED_OPEN)) && (end = strchr(start, *NAMED_CLOSE));
+         title = end + 1) {
+        buffer_append(&text, title, (size_t)(start - title));
+        buffer_text(&text,
+                    relabelled(arena, labels, text_slice(arena, start + 1, (size_t)(end - start - 1))));
+    }
+    buffer_text(&text, title);
+    return buffer_finish(&text, arena);
+}
+
 const char *title_of(Arena *arena, UserLabels labels, const char *name)
 {
     const char *label = relabelled(arena, labels, name);
@@ -58,6 +71,8 @@ void sheets_retitle(Arena *arena, UserLabels labels, MapSheets sheets)
 
 void figure_retitle(Arena *arena, const StageOverview *stage, UserLabels labels, Figure *figure)
 {
+    if (figure->title)
+        figure->title = with_names(arena, labels, figure->title);
     const char **const titles[] = {&figure->x_label, &figure->y_label, &figure->colour_label};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         *titles[i] = title_of(arena, labels, with_role(arena, stage, *titles[i]));

@@ -12,7 +12,7 @@ const char *title_of(Arena *arena, UserLabels labels, const char *name);
 Names names_retitled(Arena *arena, UserLabels labels, Names names);
 /* Does that for the names of their layers. */
 void sheets_retitle(Arena *arena, UserLabels labels, MapSheets sheets);
-/* Does that for the titles of the axes and the legend. */
+/* Does that for the titles of the axes and the legend, and puts labels for what is NAMED in the figure's. */
 void figure_retitle(Arena *arena, const StageOverview *stage, UserLabels labels, Figure *figure);
 /* The tables, with that done for each column whose cells name columns, scores, axes or panels. */
 Products tables_retitled(Arena *arena, UserLabels labels, const Figure *figure, const Products *tables,
