@@ -27,6 +27,7 @@ stages:
     uses: ingest_grid
     url: ${github}/pjbartlein/GeogDataAnalysis/83a545bc7cd45f6d236f02908fe8f4b82880d0f3/data/raster/treecov.nc
     sha256: 1305e1aad535a770546bc5d5f67ff8250a1741b472ac2db85d1798b1882e3429
+    credit: DeFries et al. (2000), Global Change Biology 6, 247-254; resampled by P. J. Bartlein
     name: tree_cover
     missing: 0 # water
   trees_fine:
@@ -39,6 +40,7 @@ stages:
     uses: ingest_grid
     url: ${github}/mcallaghan/NLP-climate-science-tutorial-CCAI/06450ef4f960fefeeb0c9f421c392228e847a6f8/data/gpw_v4_population_count_rev11_2020_1_deg.asc
     sha256: 2e0d5f220dbfe82de83978afbb5c1bf3b2da75cd2dd402683591fa3a92268721
+    credit: CIESIN, Columbia University (2018), Gridded Population of the World v4, Revision 11
     name: people
   people_fine: {uses: derive, data: people_file, layers: {people_km2: people / area}, keep: people_km2}
   people: {uses: regrid, data: people_fine, like: trees, min_cover: 0.5}
@@ -47,6 +49,7 @@ stages:
     uses: ingest
     url: ${isimip}/landuse-totals_2005soc.rda
     sha256: 8baa7d5b485a6b8293baebf0e5ada35461461f0658ba6b1ddc6a0fde129ffe1f
+    credit: ISIMIP2b; Frieler et al. (2017), Geoscientific Model Development 10, 4321-4345
     lon: x
     lat: y
     taxa: [X2006.3, X2006.4]
@@ -64,6 +67,7 @@ stages:
     uses: ingest
     url: ${isimip}/bioclim_gswp3-w5e5_obsclim_1995_landonly.rda
     sha256: 20558e9a926e9112481bff7935e8a5c6532fb91cf8dfd84484beb9f841a07ce6
+    credit: ISIMIP; Cucchi et al. (2020), Earth System Science Data 12, 2097-2120; Lange et al. (2022), doi:10.48364/ISIMIP.982724
     lon: x
     lat: y
     taxa: $climate
@@ -86,6 +90,7 @@ stages:
     uses: ingest_grid
     url: ${wwf}/wwf_terr_ecos_UnpackClip.halfDeg.tif
     sha256: 74691a184e0fc0b1ce8afe214519fcb300a7409fcfb6d013268fa3ff65a456ad
+    credit: Olson et al. (2001), BioScience 51, 933-938
     name: olson
     missing: [98, 99] # lakes; rock and ice
     labels:
@@ -112,6 +117,7 @@ stages:
     uses: ingest
     url: ${isimip}/bioclim_ukesm1-0-ll_ssp585_2080_landonly.rda
     sha256: 444e4b78261a956b8ef6146d0ff61b4cd0a85e2c915adb76841c4a78a8ebd19b
+    credit: ISIMIP3b; Lange (2019), Geoscientific Model Development 12, 3055-3070
     lon: x
     lat: y
     taxa: $climate

@@ -43,6 +43,7 @@ stages:
     uses: ingest
     url: https://raw.githubusercontent.com/cran/mopa/1a7b0dc65a5020b2c48fe3918998d0218a8f8221/data/Oak_phylo2.rda
     sha256: 23f05b599c0f6aeab7930394f223e8fdb5c821c77d9abd64a8adf3af5daab321
+    credit: Petit et al. (2002), Forest Ecology and Management 156, 5-26
     object: Oak_phylo2/${lineage}
     lon: x
     lat: y
@@ -51,6 +52,7 @@ stages:
     uses: ingest
     url: ${isimip}/bioclim_gswp3-w5e5_obsclim_1995_landonly.rda
     sha256: 20558e9a926e9112481bff7935e8a5c6532fb91cf8dfd84484beb9f841a07ce6
+    credit: ISIMIP; Cucchi et al. (2020), Earth System Science Data 12, 2097-2120; Lange et al. (2022), doi:10.48364/ISIMIP.982724
     lon: x
     lat: y
     taxa: none
@@ -58,6 +60,7 @@ stages:
     uses: ingest
     url: ${isimip}/bioclim_${climate}_ssp585_2080_landonly.rda
     sha256: $climate.sha256
+    credit: ISIMIP3b; Lange (2019), Geoscientific Model Development 12, 3055-3070
     lon: x
     lat: y
     taxa: none
@@ -157,6 +160,7 @@ stages:
     uses: ingest
     url: ${isimip}/bioclim_ukesm1-0-ll_ssp585_2080_landonly.rda
     sha256: 444e4b78261a956b8ef6146d0ff61b4cd0a85e2c915adb76841c4a78a8ebd19b
+    credit: ISIMIP3b; Lange (2019), Geoscientific Model Development 12, 3055-3070
     lon: x
     lat: y
     taxa: none

@@ -57,6 +57,7 @@ stages:
     uses: ingest
     url: https://raw.githubusercontent.com/RS-eco/rISIMIP/83eb78e869ac8fcb504e192208d0b211c2970bb2/data/bioclim_gswp3-w5e5_obsclim_1995_landonly.rda
     sha256: 20558e9a926e9112481bff7935e8a5c6532fb91cf8dfd84484beb9f841a07ce6
+    credit: ISIMIP; Cucchi et al. (2020), Earth System Science Data 12, 2097-2120; Lange et al. (2022), doi:10.48364/ISIMIP.982724
     lon: x
     lat: y
     taxa: none
@@ -64,6 +65,7 @@ stages:
     uses: ingest
     url: https://raw.githubusercontent.com/special-uor/smpds/237e925ca587a59ec9f7902dc554c2cf3008680d/data/CRU_coords.rda
     sha256: af976a4fe311a02e1d3caa6dd706b489c0c01da35c921c520a13e2ae75581235
+    credit: Mitchell & Jones (2005), International Journal of Climatology 25, 693-712
     taxa: none
   climate: {uses: rasterize, data: climate_table, extent: $europe}
   elevation: {uses: rasterize, data: elevation_table, like: climate}
@@ -141,6 +143,7 @@ stages:
     uses: ingest
     url: https://raw.githubusercontent.com/RS-eco/edc/063ba94461158a1d328304f92e5b00935a06e5cb/data/kalkman_odonata_eur.rda
     sha256: 6a79857173fc90fc1001ae03ee918ca50f1ea91dd0b51593a6b0a75f9114f8e0
+    credit: Kalkman et al. (2018), Hydrobiologia 811, 269-282
     id: row
     taxa: {after: Period}
     units: counts

@@ -95,6 +95,7 @@ stages:
     uses: ingest
     url: https://raw.githubusercontent.com/Betelgesse/PredictiveBiomeModelling/f79129befb64a778301dfaf3b4061d60772e671c/OlsenVeg.csv
     sha256: e5b05749d67d228082af0d9f33359d7e7959a4809bdf8884b01919a66ae3a93b
+    credit: Sobol & Finkelstein (2018), PLOS ONE 13, e0202214, with pollen from Gajewski et al. (2002)
     id: OSN
     lon: LONG
     lat: LAT

@@ -37,6 +37,7 @@ stages:
     uses: ingest
     url: ${github}/fxTWAPLS/6e67d4eed14615e5e5792dafe558ba2d5bd56233/data/modern_pollen.rda
     sha256: 93c1445e195c76fa0561605aa74305c35afab9d1af34a1319a642ab55b066f78
+    credit: SMPDS; Harrison (2019), doi:10.17864/1947.194, and Harrison (2020), doi:10.5281/zenodo.3605003
     id: row
     columns: [Tmin, gdd, MI]
     taxa: {from: Abies}
@@ -45,6 +46,7 @@ stages:
     uses: ingest
     url: ${github}/smpds/2fee6e90aafd373c5cd64ee988163f1db772cf3f/data/SMPDSv1.rda
     sha256: 91da58a50f1fea12bbc64657221b426090feab872145cdcf410c82bb6057d89c
+    credit: SMPDS; Harrison (2019), doi:10.17864/1947.194
     id: row
     columns: [entity_name, source]
     taxa: {from: Abies}
@@ -65,6 +67,7 @@ stages:
     file: embsecbio_pollen_data.rda
     url: ${embsecbio}/pollen_data.rda
     sha256: e7b2e380dc349955f33557c233beb49d39def2b5db40b54d6767b203644b4676
+    credit: The EMBSeCBIO database; for Ioannina I, Bottema (1974)
     layout: long
     id: ID_SAMPLE
     columns: none
@@ -78,6 +81,7 @@ stages:
     file: embsecbio_sample.rda
     url: ${embsecbio}/sample.rda
     sha256: dd5b61cd50c147fb5753fc475c490cee1934b8331acac7e9b4d1d6d05d8ed238
+    credit: The EMBSeCBIO database; for Ioannina I, Bottema (1974)
     id: ID_SAMPLE
     columns: [ID_ENTITY]
     taxa: none
@@ -86,6 +90,7 @@ stages:
     file: embsecbio_age_model.rda
     url: ${embsecbio}/age_model.rda
     sha256: 1f661e5d112b59ed7b625a0bb5a4c7376193c99bed9278f8681476154fb8046e
+    credit: The EMBSeCBIO database; for Ioannina I, Bottema (1974)
     id: ID_SAMPLE
     age: est_age_bacon_intcal20_median
     columns: none
@@ -114,6 +119,7 @@ stages:
     uses: ingest
     url: ${github}/special.epd/77c7744a474364997f76112bc3af0c4c6d8309ef/data/IBERIA/IBERIA_pollen_v3.rda
     sha256: 8a95d9ef38750fb433c0c19ca1dd024df6926a38fe789c9b1e2b74d773c76bf9
+    credit: For Villarquemado, González-Sampériz et al. (2020), Quaternary Science Reviews 242, 106425
     id: row
     age: IPE.age..cal.
     columns: [site_name]

@@ -139,7 +139,7 @@ json_t *recipe_schema(Arena *arena, const Catalog *catalog)
     for (const Family *const *family = catalog->families; *family; family++)
         json_object_set_new(definitions, (*family)->name, family_schema(arena, *family));
     json_t *stages = described("object", "The stages, by name."),
-           *expect = described("array", "Published figures to compare with.");
+           *expect = described("array", "Figures to compare with, such as a paper's.");
     json_object_set_new(stages, "additionalProperties", stage_schema(arena, catalog));
     json_object_set_new(expect, "items", spec_schema(arena, &expectation_spec));
     set_property(schema, "extends", described("string", "A recipe of which this one overrides parts."));

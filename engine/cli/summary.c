@@ -60,11 +60,11 @@ bool summarise_expectations(const Table *expectations)
                    *where = cell(expectations, "row", row, "");
         const char *reason = cell(expectations, "reason", row, "");
         failed += text_equal(status, "failed");
-        fprintf(stderr, "expectation %s: %s %s%s%s%s: ours %s, published %s (tolerance %s)%s%s\n",
+        fprintf(stderr, "expectation %s: %s %s%s%s%s: ours %s, expected %s (tolerance %s)%s%s\n",
                 text_equal(status, "known") ? "known to differ" : status,
                 cell(expectations, "stage", row, ""), cell(expectations, "column", row, ""),
                 *where ? " (" : "", where, *where ? ")" : "", cell(expectations, "ours", row, "none"),
-                cell(expectations, "published", row, ""), cell(expectations, "tolerance", row, ""),
+                cell(expectations, "expected", row, ""), cell(expectations, "tolerance", row, ""),
                 *reason ? "; " : "", reason);
     }
     return failed == 0;

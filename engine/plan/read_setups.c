@@ -113,8 +113,12 @@ static void keep_sources(Arena *arena, const ParamReader *reader, Setup *setup)
     SourceSetting *sources = NEW(arena, SourceSetting, reader->sources.count);
     for (size_t i = 0; i < reader->sources.count; i++) {
         const SourceSetting *read = &reader->sources.items[i];
-        sources[i] = (SourceSetting){text_copy(arena, read->role), lasting(arena, read->file),
-                                     lasting(arena, read->url), lasting(arena, read->sha256), read->sidecars};
+        sources[i] = (SourceSetting){text_copy(arena, read->role),
+                                     lasting(arena, read->file),
+                                     lasting(arena, read->url),
+                                     lasting(arena, read->sha256),
+                                     read->sidecars,
+                                     lasting(arena, read->credit)};
     }
     setup->sources = sources;
     setup->source_count = reader->sources.count;

@@ -29,9 +29,11 @@ static bool is_replaced(const char *key, const Node *base, const Node *own, bool
 /* `section` is the top-level key above the two mappings, and `depth` how far above. */
 static const Node *merge(Arena *arena, const Node *base, const Node *own, const char *section, size_t depth)
 {
-    if (text_equal(section, "stages") && depth > 1 && names_a_source(own))
+    if (text_equal(section, "stages") && depth > 1 && names_a_source(own)) {
         for (size_t i = 0; i < COUNT_OF(source_keys); i++)
             base = node_with(arena, base, source_keys[i], NULL);
+        base = node_with(arena, base, "credit", NULL);
+    }
     const Index *own_keys = index_of_names(arena, node_keys(arena, own));
     bool *placed = NEW(arena, bool, own->count);
     Node *merged = node_new(arena, NODE_MAP, own);

@@ -14,7 +14,7 @@ typedef struct {
     RecipeTexts *texts; /* may be NULL; see recipe_file_read() */
 } Overrides;
 
-/* A published figure, and where in the results to find ours. */
+/* An expected figure, such as a paper's, and where in the results to find ours. */
 typedef struct {
     const char *stage, *table, *column, *value, *source, *differs, *ours;
     MAP_OF(const char *) row; /* without keys, the one item is a row's number */

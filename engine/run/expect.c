@@ -108,7 +108,7 @@ static Table judge(Arena *arena, const Run *run, const Stage *stage, const Expec
         {"table", name},
         {"row", row_text(arena, entry)},
         {"column", entry->column},
-        {"published", entry->value},
+        {"expected", entry->value},
         {"ours", ours},
         {"tolerance", number_text(arena, entry->tolerance)},
         {"status", !held            ? "failed"

@@ -1,4 +1,4 @@
-/* Comparing results with the published figures of a recipe's `expect`. */
+/* Comparing results with the figures in a recipe's `expect`. */
 #pragma once
 
 #include "engine/run/run.h"

@@ -188,11 +188,12 @@ void overviews_drop_echoes(Arena *arena, StageOverview *stages, size_t count)
 }
 
 typedef struct {
-    NameVector stages, files, hashes;
+    NameVector stages, files, hashes, urls, credits;
     Index *seen;
 } SourceRows;
 
-static void list_source(Arena *arena, SourceRows *list, const Stage *stage, const char *file, Hash hash)
+static void list_source(Arena *arena, SourceRows *list, const Stage *stage, const SourceSetting *source,
+                        const char *file, Hash hash)
 {
     const HashText hex = hash_hex(hash);
     const size_t count = list->files.count;
@@ -201,6 +202,8 @@ static void list_source(Arena *arena, SourceRows *list, const Stage *stage, cons
     PUSH(arena, &list->stages, stage->name);
     PUSH(arena, &list->files, file);
     PUSH(arena, &list->hashes, text_copy(arena, hex.text));
+    PUSH(arena, &list->urls, source->url ? source->url->text : NULL);
+    PUSH(arena, &list->credits, source->credit ? source->credit->text : NULL);
 }
 
 Table run_sources(Arena *arena, const Run *run)
@@ -211,10 +214,11 @@ Table run_sources(Arena *arena, const Run *run)
         const TaskResult *result = &run->results[i];
         for (size_t j = 0; task_is_done(result) && j < task->setup->source_count; j++) {
             const char *file = source_title(arena, &task->setup->sources[j]);
-            list_source(arena, &list, task->stage, file, result->source_hashes[j]);
+            list_source(arena, &list, task->stage, &task->setup->sources[j], file, result->source_hashes[j]);
             for (size_t k = 0; k < result->sidecars[j].count; k++) {
                 const HashedFile *sidecar = &result->sidecars[j].items[k];
                 list_source(arena, &list, task->stage,
+                            &(SourceSetting){.credit = task->setup->sources[j].credit},
                             text_format(arena, "%.*s%s", (int)(path_name(file) - file), file,
                                         path_name(sidecar->path)),
                             sidecar->hash);
@@ -222,10 +226,10 @@ Table run_sources(Arena *arena, const Run *run)
         }
     }
     Table table = {.rows = list.files.count};
-    const NameVector *columns[] = {&list.stages, &list.files, &list.hashes};
+    const NameVector *columns[] = {&list.stages, &list.files, &list.hashes, &list.urls, &list.credits};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_add(arena, &table,
-                  (Column){.name = WORDS("stage", "file", "sha256")[i],
+                  (Column){.name = WORDS("stage", "file", "sha256", "url", "credit")[i],
                            .texts = COPY(arena, const char *, columns[i]->items, table.rows)});
     return table;
 }

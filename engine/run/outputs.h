@@ -19,7 +19,7 @@ bool run_table(Arena *arena, const Run *run, const Stage *stage, const char *nam
 StageOverview run_stage_overview(Arena *arena, const Run *run, const Stage *stage);
 /* Of the notes of stages that are part of another, keeps only the warnings that no other stage has given. */
 void overviews_drop_echoes(Arena *arena, StageOverview *stages, size_t count);
-/* Each file that a task read: stage, file, sha256. */
+/* Each file that a task read: stage, file, sha256, url, credit. */
 Table run_sources(Arena *arena, const Run *run);
 /* For the stage that gathers all, once the others have finished. */
 const Overview *run_overview(Arena *arena, const Run *run);

@@ -40,10 +40,10 @@ typedef struct {
     const StageOverview *stages;
     size_t stage_count;
     Names draw_axes; /* those that no setting but `replicate` mentions: their tasks differ by chance alone */
-    /* stage, table, row, column, published, ours, tolerance, status (held, failed or known), source, reason
+    /* stage, table, row, column, expected, ours, tolerance, status (held, failed or known), source, reason
      */
     Table expectations;
-    /* stage, file, sha256; a side-car file follows the one that it goes with */
+    /* stage, file, sha256, url, credit; a side-car file follows its own, and has no url */
     Table sources;
 } Overview;
 

@@ -81,10 +81,11 @@ static void refuse_unknown_keys(ParamReader *reader, const Spec *spec, const Nod
 static const Node *read_source(ParamReader *reader, const Spec *spec, const Param *param,
                                const Node *settings, Source *field)
 {
-    const SourceSetting source = {reader->role, node_get(settings, "file"), node_get(settings, "url"),
-                                  node_get(settings, "sha256"), param->sidecars};
+    const SourceSetting source = {
+        reader->role,    node_get(settings, "file"),  node_get(settings, "url"), node_get(settings, "sha256"),
+        param->sidecars, node_get(settings, "credit")};
     if (!source.file && !source.url) {
-        if (!param->optional || source.sha256)
+        if (!param->optional || source.sha256 || source.credit)
             problem(reader->problems, settings, "%s needs 'file', or 'url' with 'sha256'", spec->name);
         return NULL;
     }

@@ -113,7 +113,7 @@ typedef struct {
 
 extern const ParamType param_bool, param_int, param_real, param_text, param_choice, param_number_or_word,
     param_list, param_map, param_record, param_variant, param_input, param_stage_name, param_file,
-    param_address, param_digest;
+    param_address, param_digest, param_credit;
 
 #define PARAM(Options, field, of_type) .name = #field, .type = &(of_type), .offset = offsetof(Options, field)
 /* As PARAM, and does not compile unless the field has that C type. */
@@ -140,14 +140,18 @@ extern const ParamType param_bool, param_int, param_real, param_text, param_choi
 #define PARAM_RECORD(Options, field) PARAM(Options, field, param_record)
 /* A path alone. */
 #define PARAM_FILE(Options, field) PARAM_TYPED(Options, field, param_file, Source)
-/* Three rows, `file`, `url` and `sha256`, for one Source that must be called `file`. */
+/* Four rows, `file`, `url`, `sha256` and `credit`, for one Source that must be called `file`. */
 #define PARAMS_SOURCE(Options) PARAMS_SOURCE_WITH(Options, .optional = false)
 /* The same, with the first row's other fields spelt out. */
 #define PARAMS_SOURCE_WITH(Options, ...) \
     {PARAM_FILE(Options, file), .help = "The file, relative to the recipe that names it.", __VA_ARGS__}, \
         {.name = "url", .type = &param_address, .help = "Where the file is published. Needs `sha256`."}, \
+        {.name = "sha256", \
+         .type = &param_digest, \
+         .help = "The file's SHA-256. Any other content is refused."}, \
     { \
-        .name = "sha256", .type = &param_digest, .help = "The file's SHA-256. Any other content is refused." \
+        .name = "credit", .type = &param_credit, \
+        .help = "Whom to cite for it, as the report's methods should say." \
     }
 
 #define ITEM(of_type, ...) (&(const Param){.type = &(of_type), __VA_ARGS__})
@@ -164,6 +168,7 @@ typedef struct {
     const char *role;
     const Node *file, *url, *sha256; /* each may be NULL, but not both of the first two */
     const char *const *sidecars;
+    const Node *credit; /* may be NULL */
 } SourceSetting;
 
 /* Start one as {.arena = arena, .problems = problems}. */

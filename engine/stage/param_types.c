@@ -200,6 +200,12 @@ static const Node *read_digest(ParamReader *reader, const Param *param, const No
     return node->type == NODE_SCALAR && hash_parse(node->text, &hash) ? node : refuse(reader, param, node);
 }
 
+static const Node *read_credit(ParamReader *reader, const Param *param, const Node *node, void *field)
+{
+    (void)field;
+    return node->type == NODE_SCALAR ? node : refuse(reader, param, node);
+}
+
 #define TEXT_SCHEMA "{\"type\": [\"string\", \"number\", \"boolean\"]}"
 
 const ParamType param_bool = {"true or false", sizeof(bool), read_bool, "{\"type\": \"boolean\"}"};
@@ -218,5 +224,6 @@ const ParamType param_stage_name = {"a stage's name", sizeof(const char *), read
 const ParamType param_file = {"a path", sizeof(Source), read_file, "{\"type\": \"string\"}"};
 const ParamType param_address = {"an http or https address", 0, read_address,
                                  "{\"type\": \"string\", \"pattern\": \"^https?://\"}"};
+const ParamType param_credit = {"text", 0, read_credit, TEXT_SCHEMA};
 const ParamType param_digest = {"64 hex digits", 0, read_digest,
                                 "{\"type\": \"string\", \"pattern\": \"^[0-9a-fA-F]{64}$\"}"};

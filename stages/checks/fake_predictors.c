@@ -17,7 +17,7 @@ static const Node *read_image(ParamReader *reader, const Param *param, const Nod
     return read_path_or_record(reader, &image_spec, node, field);
 }
 
-static const ParamType param_image = {"a path, or a mapping of `file`, `url` and `sha256`",
+static const ParamType param_image = {"a path, or a mapping of `file`, `url`, `sha256` and `credit`",
                                       sizeof(const Image *), read_image,
                                       "{\"type\": [\"string\", \"object\"]}"};
 

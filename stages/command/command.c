@@ -18,7 +18,7 @@ static const Node *read_named_file(ParamReader *reader, const Param *param, cons
     return read_path_or_record(reader, &file_spec, node, field);
 }
 
-static const ParamType param_named_file = {"a path, or a mapping of `file`, `url` and `sha256`",
+static const ParamType param_named_file = {"a path, or a mapping of `file`, `url`, `sha256` and `credit`",
                                            sizeof(void *), read_named_file,
                                            "{\"type\": [\"string\", \"object\"]}"};
 

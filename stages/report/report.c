@@ -21,7 +21,7 @@ static const Param params[] = {
     {PARAM_MAP(Options, labels), .item = ITEM(param_text, .help = ""),
      .help = "What figures call columns and layers, with their units: `{MTCO: MTCO (°C), age_1: Age (cal yr "
              "BP)}`. A name, in capitals or not, is replaced where it ends the title of an axis, a legend or "
-             "a map."},
+             "a panel, and in the titles that Varve gives figures."},
     {0},
 };
 
@@ -110,7 +110,7 @@ const StageType report_stage = {
              .summary = "Writes the whole run as one page, `report.html`, with its methods, references and "
                         "figures as files too.",
              .details =
-                 "In order, the page gives any failures; the verdicts of checks; published figures beside "
+                 "In order, the page gives any failures; the verdicts of checks; expected figures beside "
                  "ours; each stage's figures and main tables; what was dropped or assumed; the methods, with "
                  "references; the graph of stages; and the version, seed, sources and recipe. The report "
                  "takes no inputs: it runs after every other stage, even one that failed. [The "

@@ -49,6 +49,28 @@ static const char *methods_of(const Project *project)
     return text;
 }
 
+TEST(the_data_have_their_credit_and_address_which_rerun_nothing_else)
+{
+    static const char csv[] = "id,a,b\np,1,2\nq,3,4\n";
+    const Project project = project_new(
+        arena, text_format(arena,
+                           "params: {who: Smith (2020).}\nstages:\n"
+                           "  near: {uses: ingest, file: near.csv}\n"
+                           "  far: {uses: ingest, file: far.csv, url: 'http://me:secret@127.0.0.1/a@b.csv',\n"
+                           "    sha256: %s, credit: $who}\n  report: {uses: report}\n",
+                           hash_hex(hash_text(csv)).text));
+    project_write(&project, "far.csv", csv);
+    project_write(&project, "near.csv", "id,a,b\np,5,6\nq,7,8\n");
+    assert_contains(methods_of(&project), "\nData\n\nfar.csv: Smith (2020). From http://127.0.0.1/a@b.csv\n");
+    assert_contains(VARVE(&project, "run", "recipe.yaml", "--set", "who=<i>").out, "1 ran, 2 cached");
+    const char *page = project_read(&project, "results/recipe/report.html");
+    assert_contains(page, ">far.csv: &lt;i&gt;. From");
+    assert_contains(page, "<code>url</code>: near.csv.");
+    project_write(&project, "own.yaml", "extends: recipe.yaml\nstages: {far: {file: near.csv}}\n");
+    assert_status(VARVE(&project, "run", "own.yaml"), 0);
+    assert_lacks(project_read(&project, "results/own/methods.txt"), "Smith");
+}
+
 TEST(a_sweep_is_told_once_with_defaults_counts_and_settled_values)
 {
     const Project project =
@@ -99,6 +121,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(every_stage_and_learner_has_a_sound_text_and_every_reference_is_cited),
         CASE(a_missing_or_faulty_text_is_caught),
+        CASE(the_data_have_their_credit_and_address_which_rerun_nothing_else),
         CASE(a_sweep_is_told_once_with_defaults_counts_and_settled_values),
         CASE(tasks_that_differ_are_told_apart_and_an_earlier_result_is_named)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -133,13 +133,13 @@ TEST(expectations_hold_fail_or_pin_a_known_difference)
         "  - {stage: sites, row: 3, column: country, value: SE}\n";
     const Project project = project_with_sites(arena, recipe);
     assert_contains(project_run(&project).err,
-                    "expectation held: sites peak (taxon=Abies): ours 50, published 50.1");
+                    "expectation held: sites peak (taxon=Abies): ours 50, expected 50.1");
     static const struct {
         const char *entry, *message;
         int status;
     } cases[] = {
         {"row: 1, column: Abies, value: 2, tolerance: 0.5",
-         "expectation failed: sites Abies (1): ours 1, published 2", 3},
+         "expectation failed: sites Abies (1): ours 1, expected 2", 3},
         {"row: 1, column: Abies, value: 2, differs: a misprint, ours: 1", "known to differ", 0},
         {"row: 1, column: Abies, value: 1, differs: a misprint, ours: 3", "pinned at 3", 3},
         {"column: Abies, value: 1", "3 rows match", 3},

@@ -85,8 +85,8 @@ TEST(failures_come_first_and_the_rest_is_still_shown)
     const char *at = result(&project, "report.html");
     assert_contains(at, "because an input failed");
     for (const char *const *part = WORDS(
-             "2 tasks failed", "1 published figure not met", "<h2 id=failures>", "'zone' holds text",
-             "by=zone", "<h2 id=published>", "<td>41<td>40<", "<h2 id=results>", "from 1 of 2 tasks", "<svg",
+             "2 tasks failed", "1 expectation not met", "<h2 id=failures>", "'zone' holds text", "by=zone",
+             "<h2 id=expectations>", "<td>41<td>40<", "<h2 id=results>", "from 1 of 2 tasks", "<svg",
              "<h2 id=notes>", "<h2 id=methods>", "<h2 id=graph>", "<h2 id=provenance>", "against: $by");
          *part; part++) {
         assert_contains(at, *part);

@@ -79,9 +79,10 @@ static const Node *read_choices(ParamReader *reader, const Param *param, const N
 }
 
 const ParamType param_grid_file = {
-    "a path, or a mapping of `file`, `url`, `sha256` and `name`", sizeof(const FileSettings *), read_file,
+    "a path, or a mapping of `file`, `url`, `sha256`, `credit` and `name`", sizeof(const FileSettings *),
+    read_file,
     "{\"type\": [\"string\", \"object\"], \"additionalProperties\": false, \"properties\": {\"file\": {}, "
-    "\"url\": {}, \"sha256\": {}, \"name\": {}}}"};
+    "\"url\": {}, \"sha256\": {}, \"credit\": {}, \"name\": {}}}"};
 const ParamType param_labels = {"a mapping of codes to labels, or a table of them",
                                 sizeof(const LabelSettings *), read_labels,
                                 "{\"type\": [\"string\", \"object\"]}"};

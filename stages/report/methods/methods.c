@@ -228,7 +228,7 @@ bool methods_write(const StageCall *call, const Overview *overview, const Entry 
             !visit(&job, (size_t)(stage - overview->stages), err))
             return false;
     }
-    *out = (Methods){0};
+    *out = (Methods){.data = origins_of(arena, &overview->sources)};
     compose(&job, &out->paragraphs);
     PUSH(arena, &out->paragraphs,
          text_format(arena, "The analysis was run with Varve %s, with the random seed %" PRIu64 ".",
@@ -243,13 +243,21 @@ bool methods_write(const StageCall *call, const Overview *overview, const Entry 
     return true;
 }
 
+static void add_list(Buffer *text, const char *heading, NameVector entries)
+{
+    if (entries.count)
+        buffer_format(text, "\n%s\n", heading);
+    for (size_t i = 0; i < entries.count; i++)
+        buffer_format(text, "\n%s\n", entries.items[i]);
+}
+
 const char *methods_text(Arena *arena, const Methods *methods)
 {
     Buffer text = {0};
     buffer_text(&text, "Methods\n");
     for (size_t i = 0; i < methods->paragraphs.count; i++)
         buffer_format(&text, "\n%s\n", methods->paragraphs.items[i]);
-    for (size_t i = 0; i < methods->references.count; i++)
-        buffer_format(&text, "%s\n%s\n", i ? "" : "\nReferences\n", methods->references.items[i]);
+    add_list(&text, "Data", methods->data.known);
+    add_list(&text, "References", methods->references);
     return buffer_finish(&text, arena);
 }

@@ -43,7 +43,7 @@ void expectations_write(Buffer *out, Arena *arena, const Table *expectations)
     if (!expectations->rows)
         return;
     Column columns[] = {joined(arena, expectations, "figure", WORDS("stage", "column", "row"), ", "),
-                        *table_find(expectations, "published"),
+                        *table_find(expectations, "expected"),
                         rounded_singly(arena, table_find(expectations, "ours"), expectations->rows),
                         *table_find(expectations, "tolerance"),
                         *table_find(expectations, "status"),
@@ -53,5 +53,5 @@ void expectations_write(Buffer *out, Arena *arena, const Table *expectations)
     html_table(out, arena, &shown, "status");
     if (expectations_count(expectations, "known"))
         html(out, "<p class=quiet>Where a difference is known, the tolerance is around the figure that the "
-                  "recipe records as ours, not the published one.</p>\n");
+                  "recipe records as ours, not the expected one.</p>\n");
 }

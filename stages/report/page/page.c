@@ -43,14 +43,14 @@ static void write_tally(Buffer *out, const Page *page)
     } badges[] = {
         {failed, "fail", "failures", "task", " failed"},
         {page->statuses[STATUS_FAIL], "fail", "verdicts", "check", " failed"},
-        {expectations_count(&overview->expectations, "failed"), "fail", "published", "published figure",
+        {expectations_count(&overview->expectations, "failed"), "fail", "expectations", "expectation",
          " not met"},
         {page->statuses[STATUS_WARN], "warn", "verdicts", "check", " warned"},
         {warnings, "warn", "notes", "warning", ""},
-        {expectations_count(&overview->expectations, "known"), "warn", "published", "known difference", ""},
+        {expectations_count(&overview->expectations, "known"), "warn", "expectations", "known difference",
+         ""},
         {page->statuses[STATUS_PASS], "pass", "verdicts", "check", " passed"},
-        {expectations_count(&overview->expectations, "held"), "pass", "published", "published figure",
-         " held"},
+        {expectations_count(&overview->expectations, "held"), "pass", "expectations", "expectation", " held"},
     };
     html(out, "<p class=tally>");
     for (size_t i = 0; i < COUNT_OF(badges); i++)
@@ -103,17 +103,17 @@ static void write_results(Buffer *out, Page *page)
 
 const char *page_finish(Page *page)
 {
-    Buffer failures = {0}, published = {0}, results = {0}, notes = {0}, methods = {0}, graph = {0},
+    Buffer failures = {0}, expectations = {0}, results = {0}, notes = {0}, methods = {0}, graph = {0},
            provenance = {0}, out = {0};
     failures_write(&failures, page->arena, page->overview);
-    expectations_write(&published, page->arena, &page->overview->expectations);
+    expectations_write(&expectations, page->arena, &page->overview->expectations);
     write_results(&results, page);
     buffer_append(&page->leading, page->verdicts.data, page->verdicts.size);
     buffer_free(&page->verdicts);
     buffer_append(&page->leading, page->untroubled.data, page->untroubled.size);
     buffer_free(&page->untroubled);
     notes_write(&notes, page->arena, page->overview);
-    methods_section_write(&methods, &page->methods);
+    methods_section_write(&methods, page->arena, &page->methods);
     graph_write(&graph, page->arena, page->overview);
     provenance_write(&provenance, page->arena, page->overview);
     const struct {
@@ -122,7 +122,7 @@ const char *page_finish(Page *page)
     } sections[] = {
         {"failures", "Failures", &failures},
         {"verdicts", "Verdicts", &page->leading},
-        {"published", "Published figures and ours", &published},
+        {"expectations", "Expected figures and ours", &expectations},
         {"results", "Results", &results},
         {"notes", "What was dropped or assumed", &notes},
         {"methods", "Methods", &methods},

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_SOURCES = 200 };
+enum { MOST_SOURCES = 200, MOST_NAMED = 8 };
 
 static void write_sources(Buffer *out, Arena *arena, const Table *sources)
 {
@@ -24,7 +24,15 @@ static void write_sources(Buffer *out, Arena *arena, const Table *sources)
              (size_t)MOST_SOURCES, sources->rows);
 }
 
-void methods_section_write(Buffer *out, const Methods *methods)
+static void write_list(Buffer *out, const char *heading, NameVector entries)
+{
+    if (entries.count)
+        html(out, "<h3>%s</h3>\n", heading);
+    for (size_t i = 0; i < entries.count; i++)
+        html(out, "<p class=reference>%s</p>\n", entries.items[i]);
+}
+
+void methods_section_write(Buffer *out, Arena *arena, const Methods *methods)
 {
     if (!methods->paragraphs.count)
         return;
@@ -32,15 +40,17 @@ void methods_section_write(Buffer *out, const Methods *methods)
     for (size_t i = 0; i < methods->paragraphs.count; i++)
         html(out, "<p>%s</p>\n", methods->paragraphs.items[i]);
     html(out, "</div>\n");
-    for (size_t i = 0; i < methods->references.count; i++) {
-        if (i == 0)
-            html(out, "<h3>References</h3>\n");
-        html(out, "<p class=reference>%s</p>\n", methods->references.items[i]);
-    }
+    write_list(out, "Data", methods->data.known);
+    write_list(out, "References", methods->references);
     html(out, "<p class=quiet>This text is also in <code>methods.txt</code>");
     if (methods->references.count)
         html(out, ", and its references in <code>references.bib</code>");
-    html(out, ". It does not cite the sources of the data.</p>\n");
+    if (methods->data.unknown.count)
+        html(out,
+             ". It does not say where these files came from, because the recipe gives them no "
+             "<code>credit</code> or <code>url</code>: %s",
+             names_join(arena, NAMES_OF(methods->data.unknown), MOST_NAMED));
+    html(out, ".</p>\n");
 }
 
 /* A stage stands for its parts, and takes their inputs already. */

@@ -25,6 +25,6 @@ void failures_write(Buffer *out, Arena *arena, const Overview *overview);
 void notes_write(Buffer *out, Arena *arena, const Overview *overview);
 
 /* provenance.c */
-void methods_section_write(Buffer *out, const Methods *methods);
+void methods_section_write(Buffer *out, Arena *arena, const Methods *methods);
 void graph_write(Buffer *out, Arena *arena, const Overview *overview);
 void provenance_write(Buffer *out, Arena *arena, const Overview *overview);
