@@ -28,7 +28,7 @@ LIBS := -lyaml -lcsv -lpcre2-8 -l:libcrypto.a -ljansson -lutf8proc -lxxhash -lde
 OPENED_LIBRARIES = $(sort $(shell grep -ohP 'library_open."\K[^"]+' $(SOURCES)))
 # By their names in pkg-config: those whose version can change a result, or a file of the report.
 RESULT_LIBRARIES := openblas lapacke gdal proj netcdf hdf5-serial libpcre2-8 libutf8proc yaml-0.1 \
-	cairo pixman-1 freetype2 fontconfig libdeflate libtiff-4 libisal
+	cairo pixman-1 freetype2 fontconfig libdeflate libtiff-4 libisal zlib
 
 SOURCES := $(sort $(shell find engine stages -name '*.c'))
 EXAMPLES := $(sort $(wildcard examples/*.yaml))
