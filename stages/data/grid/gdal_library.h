@@ -25,7 +25,7 @@
     X(GDALGetRasterDataType) X(GDALDataTypeIsComplex) X(GDALGetRasterNoDataValue) \
     X(GDALSetRasterNoDataValue) X(GDALGetRasterScale) X(GDALGetRasterOffset) X(GDALGetRasterCategoryNames) \
     X(GDALGetRasterColorInterpretation) X(GDALGetRasterColorTable) X(GDALGetColorEntry) \
-    X(GDALGetMaskFlags) X(GDALGetMaskBand) X(GDALDatasetRasterIOEx) X(GDALRasterIOEx) X(GDALWriteBlock) \
+    X(GDALGetMaskFlags) X(GDALGetMaskBand) X(GDALDatasetRasterIOEx) X(GDALRasterIOEx) \
     X(GDALDatasetGetRootGroup) X(GDALGroupRelease) X(GDALGroupOpenMDArray) X(GDALMDArrayRelease) \
     X(GDALMDArrayGetSpatialRef) X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetFromUserInput) \
     X(OSRImportFromWkt) X(OSRImportFromProj4) X(OSRImportFromESRI) X(OSRExportToWktEx) \

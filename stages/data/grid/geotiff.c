@@ -11,8 +11,13 @@
 #include <tiffio.h>
 
 enum { STRIPS_A_THREAD = 4 };
+#define CANNOT_WRITE "cannot write the GeoTIFF"
 
-#define TIFF_FUNCTIONS(X) X(TIFFOpen) X(TIFFWriteRawStrip) X(TIFFFlush) X(TIFFClose)
+// clang-format off
+#define TIFF_FUNCTIONS(X) \
+    X(TIFFOpenOptionsAlloc) X(TIFFOpenOptionsSetErrorHandlerExtR) X(TIFFOpenOptionsSetWarningHandlerExtR) \
+    X(TIFFOpenOptionsFree) X(TIFFOpenExt) X(TIFFWriteRawStrip) X(TIFFFlush) X(TIFFClose)
+// clang-format on
 #define ISAL_FUNCTIONS(X) X(isal_deflate_stateless_init) X(isal_deflate_stateless)
 
 static struct {
@@ -23,7 +28,7 @@ static struct {
 static void load(void)
 {
     __typeof__(writer) *table = &writer;
-    void *library = library_open("libtiff.so"); /* GDAL's own, which reports its errors through GDAL */
+    void *library = library_open("libtiff.so");
     TIFF_FUNCTIONS(LIBRARY_BIND)
     library = library_open("libisal.so");
     ISAL_FUNCTIONS(LIBRARY_BIND)
@@ -71,11 +76,6 @@ static bool compress_strip(void *context, size_t index, Arena *scratch, Error *e
     return status == COMP_OK || fail(err, "cannot compress the GeoTIFF (ISA-L's error %d)", status);
 }
 
-static bool fail_to_write(Error *err)
-{
-    return fail(err, "cannot write the GeoTIFF: %s", gdal_reason());
-}
-
 static bool write_strips(Arena *arena, Export *job, TIFF *file, Error *err)
 {
     const size_t strips = job->grid->layers.count * raster_tile_count(&job->grid->raster),
@@ -91,9 +91,30 @@ static bool write_strips(Arena *arena, Export *job, TIFF *file, Error *err)
         for (size_t i = 0; i < count; i++)
             if (writer.TIFFWriteRawStrip(file, (uint32_t)(job->first + i), job->strips + i * job->room,
                                          (tmsize_t)job->sizes[i]) < 0)
-                return fail_to_write(err);
+                return fail_errno(err, CANNOT_WRITE);
     }
-    return writer.TIFFFlush(file) || fail_to_write(err);
+    return writer.TIFFFlush(file) || fail_errno(err, CANNOT_WRITE);
+}
+
+static int stay_silent(TIFF *file, void *context, const char *function, const char *format, va_list arguments)
+{
+    (void)file, (void)context, (void)function, (void)format, (void)arguments;
+    return 1;
+}
+
+static bool add_strips(Arena *arena, Export *job, const char *path, Error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    TIFFOpenOptions *options = writer.TIFFOpenOptionsAlloc();
+    writer.TIFFOpenOptionsSetErrorHandlerExtR(options, stay_silent, NULL);
+    writer.TIFFOpenOptionsSetWarningHandlerExtR(options, stay_silent, NULL);
+    TIFF *file = writer.TIFFOpenExt(path, "r+", options);
+    const bool ok = file ? write_strips(arena, job, file, err) : fail_errno(err, CANNOT_WRITE);
+    if (file)
+        writer.TIFFClose(file);
+    writer.TIFFOpenOptionsFree(options);
+    return ok;
 }
 
 static void describe(Arena *arena, const Grid *grid, GDALDatasetH file)
@@ -116,7 +137,7 @@ static void describe(Arena *arena, const Grid *grid, GDALDatasetH file)
     }
 }
 
-static bool write_file(Arena *arena, Export *job, const char *path, Error *err)
+static bool write_head(Arena *arena, const Export *job, const char *path, Error *err)
 {
     const Raster *raster = &job->grid->raster;
     const char *options[] = {"COMPRESS=DEFLATE",
@@ -132,12 +153,7 @@ static bool write_file(Arena *arena, Export *job, const char *path, Error *err)
         return fail(err, "cannot create the GeoTIFF: %s", gdal_reason());
     describe(arena, job->grid, file);
     gdal.GDALClose(file);
-    TIFF *strips = gdal.CPLGetLastErrorType() < CE_Failure ? writer.TIFFOpen(path, "r+") : NULL;
-    if (!strips)
-        return fail_to_write(err);
-    const bool ok = write_strips(arena, job, strips, err);
-    writer.TIFFClose(strips);
-    return ok;
+    return gdal.CPLGetLastErrorType() < CE_Failure || fail(err, CANNOT_WRITE ": %s", gdal_reason());
 }
 
 bool geotiff_write(const Grid *grid, const char *path, Error *err)
@@ -147,11 +163,9 @@ bool geotiff_write(const Grid *grid, const char *path, Error *err)
         for (size_t i = 0; i < raster_tile_count(&grid->raster); i++)
             job.needs_doubles |= grid->layers.items[layer].tiles[i].needs_doubles;
     gdal_start();
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
     Arena *arena = arena_create();
     gdal.CPLSetThreadLocalConfigOption("GDAL_PAM_ENABLED", "NO"); /* no side-car */
-    const bool ok = write_file(arena, &job, path, err);
+    const bool ok = write_head(arena, &job, path, err) && add_strips(arena, &job, path, err);
     gdal.CPLSetThreadLocalConfigOption("GDAL_PAM_ENABLED", NULL);
     arena_destroy(arena);
     return ok;
