@@ -105,7 +105,7 @@ static const Neighbour *find_nearest(Arena *arena, DistanceMetric metric, const 
                                      const Queries *queries, const uint32_t *own)
 {
     Arena *scratch = arena_create();
-    const NeighbourSearch search = {queries->x, queries->unknown, own ? 2 : 1, NULL};
+    const NeighbourSearch search = {queries->x, queries->unknown, .k = own ? 2 : 1};
     const Neighbours *lists = neighbours_find(scratch, neighbours_index(scratch, training, metric), &search);
     Neighbour *nearest = NEW(arena, Neighbour, search.x.rows);
     for (size_t i = 0; i < search.x.rows; i++) {

@@ -1,6 +1,7 @@
 /* Exact nearest neighbours, in memory that is linear in the number of samples. */
 #pragma once
 
+#include "engine/stage/table.h"
 #include "stages/numerics/distance.h"
 #include "stages/numerics/matrix.h"
 
@@ -15,7 +16,18 @@ typedef struct {
     Matrix unknown;
     size_t k;                /* at least 1 */
     const uint32_t *allowed; /* optional: a point is passed over where this is 0 */
+    Rows only;               /* optional: the rows of `x` to search for, in place of all */
 } NeighbourSearch;
+
+static inline size_t search_count(const NeighbourSearch *search)
+{
+    return search->only.items ? search->only.count : search->x.rows;
+}
+
+static inline size_t search_row(const NeighbourSearch *search, size_t query)
+{
+    return search->only.items ? search->only.items[query] : query;
+}
 
 typedef struct {
     double distance;

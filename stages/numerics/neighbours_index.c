@@ -52,15 +52,14 @@ static const Box *grow_tree(Arena *arena, const Matrix *points, uint32_t *order,
     uint32_t *rows = order + tile * TILE;
     const Extent extent = extent_of(arena, points, rows, count);
     Box *box = NEW(arena, Box, 1);
-    *box = (Box){extent.low, extent.high, .tile = tile};
+    *box = (Box){extent.low, extent.high, .first_tile = tile, .tiles = (count + TILE - 1) / TILE};
     if (count <= TILE)
         return box;
-    size_t widest = 0;
     for (size_t j = 1; j < points->columns; j++)
-        if (extent.high[j] - extent.low[j] > extent.high[widest] - extent.low[widest])
-            widest = j;
-    const size_t lower_tiles = (count + TILE - 1) / TILE / 2, lower = lower_tiles * TILE;
-    sort_rows(points, widest, rows, count);
+        if (extent.high[j] - extent.low[j] > extent.high[box->axis] - extent.low[box->axis])
+            box->axis = j;
+    const size_t lower_tiles = box->tiles / 2, lower = lower_tiles * TILE;
+    sort_rows(points, box->axis, rows, count);
     box->halves[0] = grow_tree(arena, points, order, tile, lower);
     box->halves[1] = grow_tree(arena, points, order, tile + lower_tiles, count - lower);
     return box;
@@ -86,20 +85,41 @@ static void choose_screen_units(Arena *arena, NeighbourIndex *index)
     index->slack = 3 * FLT_EPSILON * ((double)index->points.columns + 16);
 }
 
-VECTORIZED double neighbours_screen_units(const NeighbourIndex *index, const double *values, float *out)
+VECTORIZED Screened neighbours_screened(const NeighbourIndex *index, const double *values, Entry *room)
 {
-    for (size_t j = 0; j < index->points.columns; j++)
-        out[j] = (float)((values[j] - index->centres[j]) * index->scale);
-    return term_sum(index->term, values, index->centres, index->points.columns) * index->term_scale;
+    enum { GROUP = 64 }; /* columns that share one word of flags */
+    const size_t columns = index->points.columns;
+    const double *centres = index->centres, scale = index->scale;
+    const Term term = index->term;
+    Screened sample = {room, 0, 0};
+    for (size_t first = 0; first < columns; first += GROUP) {
+        const size_t width = columns - first < GROUP ? columns - first : GROUP;
+        uint64_t flags = 0;
+        for (size_t j = 0; j < width; j++)
+            flags |= (uint64_t)(values[first + j] != centres[first + j]) << j;
+        for (; flags; flags &= flags - 1) {
+            const size_t j = first + (size_t)__builtin_ctzll(flags);
+            const double value = (values[j] - centres[j]) * scale, gap = fabs(value);
+            room[sample.count] = (Entry){(uint32_t)(j * TILE), (float)value};
+            sample.count += (float)value != 0;
+            sample.size += term == TERM_SQUARE ? gap * gap : term == TERM_CUBE ? gap * gap * gap : gap;
+        }
+    }
+    room[sample.count] = (Entry){END_OF_ENTRIES, 0};
+    return sample;
 }
 
-VECTORIZED void neighbours_place(const NeighbourIndex *index, const double *values, double *out)
+VECTORIZED void neighbours_place(const NeighbourIndex *index, const Screened *sample, double *out)
 {
     double place[AXES] = {0};
-    for (size_t j = 0; j < index->points.columns; j++)
+    for (const Entry *entry = sample->entries; entry->offset != END_OF_ENTRIES; entry++) {
+        const double value = entry->value, *direction = index->axes[entry->offset / TILE];
 #pragma GCC unroll 1
         for (size_t axis = 0; axis < AXES; axis++)
-            place[axis] += (values[j] - index->centres[j]) * index->axes[j][axis];
+            place[axis] += value * direction[axis];
+    }
+    for (size_t axis = 0; axis < AXES; axis++)
+        place[axis] /= index->scale;
     memcpy(out, place, sizeof place);
 }
 
@@ -143,8 +163,11 @@ static const Box *grow_tree_on_axes(Arena *arena, NeighbourIndex *index, uint32_
     Arena *scratch = arena_create();
     choose_axes(arena, index, scratch);
     const Matrix places = matrix_unset(scratch, index->points.rows, AXES);
-    for (size_t i = 0; i < places.rows; i++)
-        neighbours_place(index, matrix_row(&index->points, i), matrix_row(&places, i));
+    Entry *room = NEW_UNSET(scratch, Entry, index->points.columns + 1);
+    for (size_t i = 0; i < places.rows; i++) {
+        const Screened point = neighbours_screened(index, matrix_row(&index->points, i), room);
+        neighbours_place(index, &point, matrix_row(&places, i));
+    }
     const Box *tree = grow_tree(arena, &places, order, 0, places.rows);
     arena_destroy(scratch);
     return tree;
@@ -155,13 +178,13 @@ static bool fill_tile(void *context, size_t tile, Arena *scratch, Error *err)
     (void)err;
     const NeighbourIndex *index = context;
     const size_t columns = index->points.columns;
-    float *point = NEW(scratch, float, columns), *cells = index->cells + tile * columns * TILE;
+    Entry *room = NEW_UNSET(scratch, Entry, columns + 1);
+    float *cells = memset(index->cells + tile * columns * TILE, 0, columns * TILE * sizeof *cells);
     for (size_t lane = 0, at = tile * TILE; lane < TILE && at < index->points.rows; lane++, at++) {
-        const double sum =
-            neighbours_screen_units(index, matrix_row(&index->points, index->order[at]), point);
-        index->bases[at] = (float)(sum * (1 - index->slack));
-        for (size_t j = 0; j < columns; j++)
-            cells[j * TILE + lane] = point[j];
+        const Screened point = neighbours_screened(index, matrix_row(&index->points, index->order[at]), room);
+        index->bases[at] = (float)(point.size * (1 - index->slack));
+        for (const Entry *entry = room; entry < room + point.count; entry++)
+            cells[entry->offset + lane] = entry->value;
     }
     return true;
 }
@@ -192,8 +215,10 @@ const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, Dista
     else if (index->term == TERM_SQUARE && index->tiles >= LEAST_TILES_FOR_AXES && index->term_scale > 0)
         index->tree = grow_tree_on_axes(arena, index, order);
 
-    index->cells = NEW(arena, float, index->tiles * points->columns * TILE);
-    index->bases = NEW(arena, float, index->tiles *TILE);
+    index->cells = NEW_UNSET(arena, float, index->tiles * points->columns * TILE);
+    index->bases = NEW_UNSET(arena, float, index->tiles *TILE);
+    for (size_t at = points->rows; at < index->tiles * TILE; at++)
+        index->bases[at] = INFINITY;
     parallel_for(index->tiles, fill_tile, index, NULL);
     return index;
 }

@@ -3,7 +3,7 @@
 
 #include "stages/numerics/neighbours.h"
 
-enum { TILE = 64 }; /* points that are screened at once, a bit for each */
+enum { TILE = 64 }; /* points that are screened at once */
 enum { MOST_TREE_COLUMNS = 12, AXES = 8 };
 
 /* A node of a k-d tree over tiles. */
@@ -12,7 +12,8 @@ typedef struct Box Box;
 struct Box {
     const double *low, *high;
     const Box *halves[2]; /* NULL in a leaf */
-    size_t tile;          /* of a leaf */
+    size_t first_tile, tiles;
+    size_t axis; /* along which the halves are parted */
 };
 
 struct NeighbourIndex {
@@ -38,7 +39,21 @@ struct NeighbourIndex {
     const double (*axes)[AXES];
 };
 
-/* A prepared sample's place along the axes. */
-void neighbours_place(const NeighbourIndex *index, const double *values, double *out);
-/* Puts a prepared sample in the screen's units, and returns its sum of terms from the centre. */
-double neighbours_screen_units(const NeighbourIndex *index, const double *values, float *out);
+typedef struct {
+    uint32_t offset; /* of its column in a tile */
+    float value;
+} Entry;
+
+enum { END_OF_ENTRIES = 1 }; /* an offset that no column has */
+
+/* A sample in the screen's units, without its zeros. */
+typedef struct {
+    const Entry *entries; /* and then END_OF_ENTRIES */
+    size_t count;
+    double size; /* its sum of terms from the centre */
+} Screened;
+
+/* `room` takes an entry for each column of the prepared sample, and one more. */
+Screened neighbours_screened(const NeighbourIndex *index, const double *values, Entry *room);
+/* Its place along the axes. */
+void neighbours_place(const NeighbourIndex *index, const Screened *sample, double *out);

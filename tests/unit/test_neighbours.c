@@ -119,7 +119,7 @@ static void check_random_search(Arena *arena, DistanceMetric metric, Shape shape
 
     const NeighbourSearch search = {matrix_take_columns(arena, &queries, columns, known),
                                     matrix_take_columns(arena, &queries, columns + known, unknown),
-                                    1 + rng_below(rng, 12), rng_below(rng, 2) ? allowed : NULL};
+                                    1 + rng_below(rng, 12), .allowed = rng_below(rng, 2) ? allowed : NULL};
     const Neighbours *lists = neighbours_find(arena, neighbours_index(arena, &points, metric), &search);
     const Matrix whole = matrix_take_columns(arena, &points, padded, known + unknown);
     for (size_t i = 0; i < QUERIES; i++)

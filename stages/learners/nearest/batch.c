@@ -1,5 +1,6 @@
 /* Neighbours are listed once among all samples, for every setting and fold that has the same distance. A fold
- * reads past those that it does not train on, and searches anew only if that empties a list too soon. */
+ * reads past those that it does not train on, and searches anew only if that empties a list too soon.
+ * Where a few folds test each sample once, there is too little to share, and each searches for its own. */
 #include "engine/base/pool.h"
 #include "stages/learners/classes.h"
 #include "stages/learners/nearest/nearest.h"
@@ -12,7 +13,7 @@ typedef struct {
     const NearestRule *widest;  /* the one of them with the largest k */
     const double *class_counts; /* of all samples, if the weights are balanced */
     const NeighbourIndex *index;
-    Neighbours *of_samples; /* for those that some fold tests */
+    Neighbours *of_samples; /* for those that some fold tests; NULL if folds do not share them */
     const Neighbours *of_extra;
 } Sharing;
 
@@ -35,6 +36,14 @@ static Voters voters_of(const Sharing *job, const Fold *fold, Arena *scratch)
     return voters;
 }
 
+static const Neighbours *search_in_fold(const Sharing *job, const Fold *fold, const Queries *queries,
+                                        Rows rows, Arena *scratch)
+{
+    const NeighbourSearch search = {queries->x, queries->unknown, job->widest->k,
+                                    fold_multiplicities(scratch, fold, job->batch->examples->x.rows), rows};
+    return nearest_find(scratch, job->widest, job->index, &search);
+}
+
 /* Replaces the lists that hold too few of the fold's training samples. `rows` are the lists' queries. */
 static void complete_lists(const Sharing *job, const Fold *fold, const Voters *voters, const Queries *queries,
                            Rows rows, Neighbours *lists, Arena *scratch)
@@ -49,14 +58,23 @@ static void complete_lists(const Sharing *job, const Fold *fold, const Voters *v
         }
     if (short_rows.count == 0)
         return;
-    NeighbourSearch search = {matrix_take_rows(scratch, &queries->x, short_rows.items, short_rows.count),
-                              .k = job->widest->k,
-                              .allowed = fold_multiplicities(scratch, fold, job->batch->examples->x.rows)};
-    if (queries->unknown.values)
-        search.unknown = matrix_take_rows(scratch, &queries->unknown, short_rows.items, short_rows.count);
-    const Neighbours *found = nearest_find(scratch, job->widest, job->index, &search);
+    const Neighbours *found =
+        search_in_fold(job, fold, queries, (Rows){short_rows.items, short_rows.count}, scratch);
     for (size_t i = 0; i < short_lists.count; i++)
         lists[short_lists.items[i]] = found[i];
+}
+
+static const Neighbours *test_lists(const Sharing *job, const Fold *fold, const Voters *voters,
+                                    Arena *scratch)
+{
+    const Queries samples = {.x = job->batch->examples->x};
+    if (!job->of_samples && fold->test.count > 0)
+        return search_in_fold(job, fold, &samples, fold->test, scratch);
+    Neighbours *lists = NEW_UNSET(scratch, Neighbours, fold->test.count);
+    for (size_t i = 0; i < fold->test.count; i++)
+        lists[i] = job->of_samples[fold->test.items[i]];
+    complete_lists(job, fold, voters, &samples, fold->test, lists, scratch);
+    return lists;
 }
 
 static void vote_all(const NearestRule *rule, const Voters *voters, const Neighbours *lists,
@@ -75,10 +93,8 @@ static bool do_fold(void *context, size_t position, Arena *scratch, Error *err)
     const Voters voters = voters_of(job, fold, scratch);
 
     Refit refit = {.fold = position, .test = predictions_new(scratch, fold->test.count, outputs)};
-    Neighbours *of_test = NEW_UNSET(scratch, Neighbours, fold->test.count), *of_extra = NULL;
-    for (size_t i = 0; i < fold->test.count; i++)
-        of_test[i] = job->of_samples[fold->test.items[i]];
-    complete_lists(job, fold, &voters, &(Queries){.x = batch->examples->x}, fold->test, of_test, scratch);
+    const Neighbours *of_test = test_lists(job, fold, &voters, scratch);
+    Neighbours *of_extra = NULL;
     if (batch->extra) {
         const Rows rows = rows_all(scratch, batch->extra->x.rows);
         of_extra = COPY(scratch, Neighbours, job->of_extra, rows.count);
@@ -120,24 +136,26 @@ static void list_neighbours(Arena *arena, Sharing *job)
 {
     const Batch *batch = job->batch;
     const Matrix *x = &batch->examples->x;
+    job->index = neighbours_index(arena, x, job->widest->metric);
+    if (batch->extra)
+        job->of_extra =
+            nearest_find(arena, job->widest, job->index,
+                         &(NeighbourSearch){batch->extra->x, batch->extra->unknown, .k = list_length(job)});
+
     bool *flags = NEW(arena, bool, x->rows);
+    size_t tests = 0;
     for (const Fold *fold = batch->folds.items; fold < batch->folds.items + batch->folds.count; fold++)
-        for (size_t i = 0; i < fold->test.count; i++)
+        for (size_t i = 0; i < fold->test.count; i++, tests++)
             flags[fold->test.items[i]] = true;
     const Rows tested = rows_flagged(arena, flags, x->rows);
-
-    job->index = neighbours_index(arena, x, job->widest->metric);
-    NeighbourSearch search = {
-        tested.count == x->rows ? *x : matrix_take_rows(arena, x, tested.items, tested.count),
-        .k = list_length(job)};
-    const Neighbours *found = nearest_find(arena, job->widest, job->index, &search);
+    const size_t few_folds = 20;
+    if (tests == tested.count && batch->folds.count <= few_folds)
+        return;
+    const Neighbours *found = nearest_find(arena, job->widest, job->index,
+                                           &(NeighbourSearch){*x, .k = list_length(job), .only = tested});
     job->of_samples = NEW(arena, Neighbours, x->rows);
     for (size_t i = 0; i < tested.count; i++)
         job->of_samples[tested.items[i]] = found[i];
-    if (batch->extra) {
-        search = (NeighbourSearch){batch->extra->x, batch->extra->unknown, search.k, NULL};
-        job->of_extra = nearest_find(arena, job->widest, job->index, &search);
-    }
 }
 
 /* The first setting that has a distance does the work of all that have it. */

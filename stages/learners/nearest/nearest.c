@@ -1,13 +1,44 @@
 #include "stages/learners/nearest/nearest.h"
 
+#include <pthread.h>
 #include <string.h>
+
+/* Most stages that make or read a model never predict with it, so its samples are unpacked and indexed only
+ * when one does. */
+typedef struct {
+    Arena *arena;
+    Matrix x;     /* if it was fitted */
+    Bytes packed; /* if it was loaded */
+    pthread_mutex_t lock;
+    const NeighbourIndex *index;
+} Samples;
 
 typedef struct {
     NearestRule rule;
-    Matrix x;
+    size_t count;
     Voters voters;
-    const NeighbourIndex *index;
+    Samples *samples;
 } Nearest;
+
+static Samples *samples_new(Arena *arena, Matrix x, Bytes packed)
+{
+    Samples *samples = NEW(arena, Samples, 1);
+    *samples = (Samples){arena, x, packed, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return samples;
+}
+
+static const NeighbourIndex *index_of(const Nearest *model)
+{
+    Samples *samples = model->samples;
+    pthread_mutex_lock(&samples->lock);
+    if (!samples->index) {
+        Reader from = reader_open(samples->arena, samples->packed);
+        const Matrix x = samples->packed.data ? matrix_load(&from) : samples->x;
+        samples->index = neighbours_index(samples->arena, &x, model->rule.metric);
+    }
+    pthread_mutex_unlock(&samples->lock);
+    return samples->index;
+}
 
 bool nearest_vote(const NearestRule *rule, const Voters *voters, Neighbours list, double *out, size_t outputs)
 {
@@ -54,8 +85,8 @@ const Neighbours *nearest_find(Arena *arena, const NearestRule *rule, const Neig
                                const NeighbourSearch *search)
 {
     Neighbours *lists = neighbours_find(arena, index, search);
-    for (size_t i = 0; rule->assemblages && i < search->x.rows; i++)
-        if (!(matrix_row_sum(&search->x, i) > 0))
+    for (size_t i = 0; rule->assemblages && i < search_count(search); i++)
+        if (!(matrix_row_sum(&search->x, search_row(search, i)) > 0))
             lists[i].count = 0;
     return lists;
 }
@@ -67,9 +98,9 @@ bool nearest_fit(NearestRuleOf rule_of, const Fit *fit, const void **fitted, Err
     if (!nearest_has_enough(&rule, examples->x.rows, err))
         return false;
     const Nearest model = {rule,
-                           examples->x,
+                           examples->x.rows,
                            {examples->type, examples->y, examples->weights, .left_out = NOT_FOUND},
-                           neighbours_index(fit->arena, &examples->x, rule.metric)};
+                           samples_new(fit->arena, examples->x, (Bytes){0})};
     *fitted = COPY(fit->arena, Nearest, &model, 1);
     return true;
 }
@@ -77,11 +108,23 @@ bool nearest_fit(NearestRuleOf rule_of, const Fit *fit, const void **fitted, Err
 void nearest_predict(const void *fitted, const Queries *queries, const Predictions *out, Arena *scratch)
 {
     const Nearest *model = fitted;
-    const NeighbourSearch search = {queries->x, queries->unknown, model->rule.k, NULL};
-    const Neighbours *lists = nearest_find(scratch, &model->rule, model->index, &search);
+    const NeighbourSearch search = {queries->x, queries->unknown, .k = model->rule.k};
+    const Neighbours *lists = nearest_find(scratch, &model->rule, index_of(model), &search);
     for (size_t i = 0; i < queries->x.rows; i++)
         nearest_vote(&model->rule, &model->voters, lists[i], matrix_row(&out->values, i),
                      out->values.columns);
+}
+
+static void save_samples(const Samples *samples, Writer *to)
+{
+    Writer packing = {0};
+    if (!samples->packed.data)
+        matrix_save(&samples->x, &packing);
+    const Bytes packed =
+        samples->packed.data ? samples->packed : (Bytes){packing.bytes.data, packing.bytes.size};
+    write_size(to, packed.size);
+    write_array(to, packed.data, packed.size, 1);
+    writer_free(&packing);
 }
 
 void nearest_save(const void *fitted, Writer *to)
@@ -94,12 +137,13 @@ void nearest_save(const void *fitted, Writer *to)
     write_size(to, model->rule.weighted);
     write_number(to, model->rule.least_distance);
     write_size(to, model->rule.assemblages);
-    matrix_save(&model->x, to);
+    save_samples(model->samples, to);
+    write_size(to, model->count);
     write_size(to, model->voters.type);
-    WRITE_ARRAY(to, model->voters.y, model->x.rows);
+    WRITE_ARRAY(to, model->voters.y, model->count);
     write_size(to, model->voters.weights != NULL);
     if (model->voters.weights)
-        WRITE_ARRAY(to, model->voters.weights, model->x.rows);
+        WRITE_ARRAY(to, model->voters.weights, model->count);
 }
 
 const void *nearest_load(Reader *from)
@@ -112,11 +156,13 @@ const void *nearest_load(Reader *from)
     model->rule.weighted = read_size(from);
     model->rule.least_distance = read_number(from);
     model->rule.assemblages = read_size(from);
-    model->x = matrix_load(from);
+    const size_t bytes = read_count(from);
+    const void *packed = from->borrows ? read_in_place(from, bytes) : read_array(from, bytes, 1);
+    model->samples = samples_new(from->arena, (Matrix){0}, (Bytes){packed, bytes});
+    model->count = read_count(from);
     model->voters.type = (TargetType)read_size(from);
-    model->voters.y = READ_ARRAY(from, double, model->x.rows);
-    model->voters.weights = read_size(from) ? READ_ARRAY(from, double, model->x.rows) : NULL;
+    model->voters.y = READ_ARRAY(from, double, model->count);
+    model->voters.weights = read_size(from) ? READ_ARRAY(from, double, model->count) : NULL;
     model->voters.left_out = NOT_FOUND;
-    model->index = neighbours_index(from->arena, &model->x, model->rule.metric);
     return model;
 }
