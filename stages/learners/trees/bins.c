@@ -5,11 +5,20 @@
 #include <math.h>
 #include <string.h>
 
-Bins *bins_new(Arena *arena, size_t classes, size_t samples, uint32_t *places)
+Summands summands_new(Arena *arena, size_t classes, size_t samples)
+{
+    const size_t padded = round_up(samples, 64), deviations = classes ? 0 : samples;
+    return (Summands){.cells = NEW_UNSET(arena, uint32_t, padded),
+                      .starts = NEW(arena, uint32_t, padded),
+                      .weights = NEW_UNSET(arena, Weight, samples),
+                      .deviations = NEW_UNSET(arena, double, deviations)};
+}
+
+Bins *bins_new(Arena *arena, size_t classes, size_t samples, Summands *summands)
 {
     Bins *bins = NEW(arena, Bins, 1);
     bins->by_class = arena_unset(arena, classes, sizeof *bins->by_class);
-    bins->places = places;
+    bins->summands = summands;
     bins->numbers = NEW_UNSET(arena, uint8_t, samples + 64);
     return bins;
 }
@@ -23,9 +32,45 @@ typedef struct {
     double steepest[BIN_ROOM];
 } Reach;
 
-ALWAYS_INLINE void lay_out(Bins *bins, Rows rows, const uint32_t *place_of)
+ALWAYS_INLINE bool is_node(Rows rows, const Totals *totals)
 {
-    uint32_t *restrict places = bins->places;
+    return rows.count == totals->count;
+}
+
+ALWAYS_INLINE void gather(Summands *out, const Totals *totals, Rows rows)
+{
+    out->ready = true;
+    const volatile Sample *samples = totals->samples; /* as in place_at() */
+    uint32_t *restrict starts = out->starts;
+    Weight *restrict weights = out->weights;
+    double *restrict deviations = out->deviations;
+    if (totals->by_class)
+        for (size_t i = 0; i < rows.count; i++) {
+            const volatile Sample *sample = &samples[rows.items[i]];
+            weights[i] = sample->weight;
+            starts[i] = sample->class_number * BIN_ROOM;
+        }
+    else
+        for (size_t i = 0; i < rows.count; i++) {
+            const volatile Sample *sample = &samples[rows.items[i]];
+            weights[i] = sample->weight;
+            deviations[i] = sample->deviation;
+            starts[i] = (deviations[i] < 0) * BIN_ROOM;
+        }
+}
+
+/* By whole groups, since memset() is slow to start. */
+ALWAYS_INLINE void clear_sums(Weight *sums, size_t count)
+{
+    typedef Weight Group __attribute__((vector_size(BIN_GROUP * sizeof(Weight)), aligned(8), may_alias));
+    for (size_t g = 0; g < count / BIN_GROUP; g++)
+        ((volatile Group *)sums)[g] = (Group){0};
+}
+
+ALWAYS_INLINE void lay_out(Bins *bins, size_t classes, Rows rows, const uint32_t *place_of)
+{
+    uint32_t *restrict places = bins->summands->cells;
+    const uint32_t *restrict starts = bins->summands->starts;
     uint8_t *restrict numbers = bins->numbers;
     const size_t padded = round_up(rows.count, 64);
     const uint32_t any = place_of[rows.items[0]];
@@ -39,13 +84,16 @@ ALWAYS_INLINE void lay_out(Bins *bins, Rows rows, const uint32_t *place_of)
         top = places[i] > top ? places[i] : top;
         bottom = places[i] < bottom ? places[i] : bottom;
     }
-    /* More bins cost more to score; fewer leave more samples to look at closely. */
-    const size_t wanted = round_up((size_t)(2 * sqrt((double)rows.count)), BIN_GROUP),
+    /* More bins cost more to score, for each class; fewer leave more samples to look at closely. */
+    const size_t wanted = round_up((size_t)((classes > 2 ? 2 : 3) * sqrt((double)rows.count)), BIN_GROUP),
                  span = top - bottom + 1;
     const size_t most = wanted < MOST_BINS ? wanted : MOST_BINS, used = span < most ? span : most;
     const uint32_t scale = (uint32_t)((used << 31) / span);
-    for (size_t i = 0; i < padded; i++)
-        numbers[i] = (uint8_t)((uint64_t)(top - places[i]) * scale >> 31);
+    for (size_t i = 0; i < padded; i++) {
+        const uint32_t number = (uint32_t)((uint64_t)(top - places[i]) * scale >> 31);
+        numbers[i] = (uint8_t)number;
+        places[i] = starts[i] + number;
+    }
     bins->count = used;
     bins->top = top;
     bins->bottom = bottom;
@@ -67,9 +115,16 @@ ALWAYS_INLINE void sum_quantity(Bins *restrict bins, size_t count, const Totals 
     double moves[2][BIN_ROOM]; /* up and down */
     memset(moves[0], 0, count * sizeof(double));
     memset(moves[1], 0, count * sizeof(double));
-    const Sample *samples = totals->samples;
+    const Summands summands = *bins->summands;
     const uint8_t *numbers = bins->numbers;
-    for (size_t i = 0; i < rows.count; i++) {
+    const size_t gathered = is_node(rows, totals) ? rows.count : 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < gathered; i++) {
+        bins->weights[(size_t)numbers[i] + 1] += summands.weights[i];
+        ((double *)moves)[summands.cells[i]] += summands.deviations[i];
+    }
+    const Sample *samples = totals->samples;
+    for (size_t i = gathered; i < rows.count; i++) {
         const Sample sample = samples[rows.items[i]];
         bins->weights[numbers[i] + 1] += sample.weight;
         moves[sample.deviation < 0][numbers[i]] += sample.deviation;
@@ -110,14 +165,19 @@ ALWAYS_INLINE void sum_classes(Bins *restrict bins, size_t count, const Totals *
     const uint32_t *present = totals->present;
     const size_t classes = totals->present_count;
     for (size_t i = 0; i < classes; i++)
-        memset(by_class[present[i]] + 1, 0, count * sizeof(Weight));
+        clear_sums(by_class[present[i]] + 1, count);
+    const Summands summands = *bins->summands;
+    Weight *sums_from_1 = (Weight *)by_class + 1;
+    const size_t gathered = is_node(rows, totals) ? rows.count : 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < gathered; i++)
+        sums_from_1[summands.cells[i]] += summands.weights[i];
     const Sample *samples = totals->samples;
     const uint8_t *numbers = bins->numbers;
-    Weight *cells = (Weight *)by_class + 1;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < rows.count; i++) {
+    for (size_t i = gathered; i < rows.count; i++) {
         const Sample *sample = &samples[rows.items[i]];
-        cells[sample->class_number * BIN_ROOM + numbers[i]] += sample->weight;
+        sums_from_1[sample->class_number * BIN_ROOM + numbers[i]] += sample->weight;
     }
     for (size_t i = 0; i < classes; i++)
         accumulate(by_class[present[i]], count, right->by_class[present[i]]);
@@ -163,9 +223,11 @@ ALWAYS_INLINE void score(Bins *restrict bins, size_t count, const Totals *restri
 VECTORIZED static void fill(Bins *bins, const Totals *totals, const Side *right, Rows rows,
                             const uint32_t *place_of)
 {
-    lay_out(bins, rows, place_of);
+    if (is_node(rows, totals) && !bins->summands->ready)
+        gather(bins->summands, totals, rows);
+    lay_out(bins, totals->present_count, rows, place_of);
     const size_t count = round_up(bins->count, BIN_GROUP);
-    memset(bins->weights + 1, 0, count * sizeof *bins->weights);
+    clear_sums(bins->weights + 1, count);
     Reach reach;
     if (totals->by_class)
         sum_classes(bins, count, totals, right, rows, &reach);

@@ -7,6 +7,18 @@
 
 enum { BIN_GROUP = 8, MOST_BINS = 256, BIN_ROOM = MOST_BINS + BIN_GROUP };
 
+/* Work space. A node's dense columns all sum the same samples, so those are laid side by side once. */
+typedef struct {
+    bool ready;       /* clear it on turning to another node */
+    uint32_t *cells;  /* first each sample's place, then where it counts */
+    uint32_t *starts; /* of its row of sums: that of its class, or of the sign of its deviation */
+    Weight *weights;
+    double *deviations;
+} Summands;
+
+/* For up to that many samples. */
+Summands summands_new(Arena *arena, size_t classes, size_t samples);
+
 /* Bin 0 has the highest values, and cut b has the bins before b on its right. */
 typedef struct {
     /* For each bin, the score of the cut after it, and the most that this or a cut within it can score. They
@@ -24,11 +36,10 @@ typedef struct {
     uint32_t scale;       /* bins for each place, times 2^31 */
     size_t best;          /* the bin with the best score */
     uint8_t *numbers;     /* each sample's bin */
-    uint32_t *places;     /* work space */
+    Summands *summands;
 } Bins;
 
-/* For up to that many samples. `places` is work space for them, rounded up to a multiple of 64. */
-Bins *bins_new(Arena *arena, size_t classes, size_t samples, uint32_t *places);
+Bins *bins_new(Arena *arena, size_t classes, size_t samples, Summands *summands);
 /* `right` is what lies to the right of all these samples. */
 void bins_fill(Bins *bins, const Totals *totals, const Side *right, Rows rows, Trial trial);
 

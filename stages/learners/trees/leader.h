@@ -17,6 +17,7 @@ typedef struct {
     uint32_t place;   /* the samples from this place up go right; 0 if there is no split */
     double threshold; /* only if it was drawn at random */
     double gain;      /* the fall in impurity, times the node's weight */
+    Weight *on_right; /* for each class that is present */
 } Split;
 
 typedef struct {
@@ -27,9 +28,11 @@ typedef struct {
 
 /* Gains within a hair of each other are equal, so that rounding never chooses a split. A split that gains
  * nothing is still better than none: the next may gain from it. */
-static inline Leader leader_start(const Totals *totals)
+static inline Leader leader_start(const Totals *totals, Weight *on_right)
 {
-    return (Leader){.split.gain = -INFINITY, .tolerance = 1e-10 * totals->impurity, .bar = -INFINITY};
+    return (Leader){.split = {.gain = -INFINITY, .on_right = on_right},
+                    .tolerance = 1e-10 * totals->impurity,
+                    .bar = -INFINITY};
 }
 
 /* Of equal cuts, the one in the column drawn first wins, and then the higher. */
@@ -42,7 +45,9 @@ static inline bool leader_offer(Leader *leader, const Totals *totals, Trial tria
         trial.turn < best->trial.turn || (trial.turn == best->trial.turn && place > best->place);
     if (!(gain > (first ? leader->bar : best->gain + leader->tolerance)))
         return false;
-    leader->split = (Split){.trial = trial, .place = place, .gain = gain};
+    leader->split = (Split){.trial = trial, .place = place, .gain = gain, .on_right = best->on_right};
+    for (size_t i = 0; i < totals->present_count; i++)
+        best->on_right[totals->present[i]] = right->by_class[totals->present[i]];
     leader->bar = gain - leader->tolerance;
     return true;
 }

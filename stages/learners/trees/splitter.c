@@ -2,14 +2,15 @@
 
 #include <string.h>
 
-Splitter splitter_new(Arena *arena, const TreeTask *task, size_t samples)
+Splitter splitter_new(Arena *arena, const TreeTask *task, Rows rows)
 {
-    const size_t columns = task->ranks->count;
+    const size_t columns = task->ranks->count, samples = rows.count;
     const Splitter splitter = {
         .arena = arena,
         .rule = task->rule,
-        .totals = totals_new(arena, task),
+        .totals = totals_new(arena, task, rows),
         .frames = frames_new(arena, task->ranks),
+        .leader.split.on_right = NEW(arena, Weight, task->classes),
         .columns = NEW_UNSET(arena, uint32_t, columns),
         .picks = NEW_UNSET(arena, uint32_t, columns),
         .right = {.by_class = NEW(arena, Weight, task->classes)},
@@ -17,7 +18,7 @@ Splitter splitter_new(Arena *arena, const TreeTask *task, size_t samples)
         .inside = NEW_UNSET(arena, uint8_t, task->ranks->samples),
         .trials = NEW_UNSET(arena, Trial, columns),
         .lists = lists_new(arena, task->classes, samples),
-        .places = NEW_UNSET(arena, uint32_t, round_up(samples, 64)),
+        .summands = summands_new(arena, task->classes, samples),
         .kept = NEW_UNSET(arena, uint32_t, samples),
         .ranks = task->ranks,
         .room = samples,
@@ -132,7 +133,8 @@ ALWAYS_INLINE void fill_bucket(const Bins *bins, Shortlist *list, Rows rows, uin
 ALWAYS_INLINE const Bins *survey(Splitter *splitter, Bins **slot, Trial trial, Rows rows)
 {
     if (!*slot)
-        *slot = bins_new(splitter->arena, splitter->totals.task->classes, splitter->room, splitter->places);
+        *slot =
+            bins_new(splitter->arena, splitter->totals.task->classes, splitter->room, &splitter->summands);
     bins_fill(*slot, &splitter->totals, &splitter->right, rows, trial);
     offer_after_bin(splitter, *slot, (*slot)->best);
     return *slot;
@@ -172,7 +174,8 @@ static void search_at_random(Splitter *splitter, Trial trial, Rows rows, double 
 {
     const Totals *totals = &splitter->totals;
     const double *values = splitter->ranks->columns[trial.column].values;
-    uint32_t *places = splitter->places, top = 0, bottom = rows.count < totals->count ? 0 : UINT32_MAX;
+    uint32_t *places = splitter->summands.cells, top = 0,
+             bottom = rows.count < totals->count ? 0 : UINT32_MAX;
     for (size_t i = 0; i < rows.count; i++) {
         places[i] = trial.place_of[rows.items[i]];
         top = places[i] > top ? places[i] : top;
@@ -275,7 +278,8 @@ VECTORIZED static void search_columns(Splitter *splitter, Rows rows, Rng rng)
 Split splitter_search(Splitter *splitter, Rows rows, Rng rng)
 {
     totals_prepare(&splitter->totals, rows);
-    splitter->leader = leader_start(&splitter->totals);
+    splitter->summands.ready = false;
+    splitter->leader = leader_start(&splitter->totals, splitter->leader.split.on_right);
     search_columns(splitter, rows, rng);
     Split best = splitter->leader.split;
     best.gain = best.gain > 0 ? best.gain * (splitter->rule.entropy ? M_LOG2E : 1) : 0;

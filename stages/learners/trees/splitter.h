@@ -27,12 +27,13 @@ typedef struct {
     /* Dense columns whose bins wait for the best cut between all of them, which rules out more. */
     Bins *waiting[MOST_WAITING];
     size_t waiting_count;
-    uint32_t *buckets[MOST_BIN_LEVELS], *places, *kept;
+    uint32_t *buckets[MOST_BIN_LEVELS], *kept;
+    Summands summands;
     Side right, other;
 } Splitter;
 
-/* For nodes of up to that many samples. */
-Splitter splitter_new(Arena *arena, const TreeTask *task, size_t samples);
+/* `rows` are the root's. */
+Splitter splitter_new(Arena *arena, const TreeTask *task, Rows rows);
 /* Turns to the node that its totals last weighed. The arguments and the result are as for frames_enter(). */
 size_t splitter_enter(Splitter *splitter, Rows rows, Rows gone, size_t depth);
 Split splitter_search(Splitter *splitter, Rows rows, Rng rng);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-Totals totals_new(Arena *arena, const TreeTask *task)
+Totals totals_new(Arena *arena, const TreeTask *task, Rows rows)
 {
     const size_t samples = task->ranks->samples;
     const Totals totals = {.task = task,
@@ -12,31 +12,25 @@ Totals totals_new(Arena *arena, const TreeTask *task)
                            .classes = NEW(arena, ClassTotal, task->classes),
                            .present = NEW_UNSET(arena, uint32_t, task->classes)};
     double sum = 0;
-    for (size_t i = 0; i < samples; i++)
-        sum += task->weights[i];
+    for (size_t i = 0; i < rows.count; i++)
+        sum += task->weights[rows.items[i]];
     const double units = ldexp(1, 60 - ilogb(sum));
-    for (size_t i = 0; i < samples; i++) {
-        const Weight weight = (Weight)(task->weights[i] * units);
-        totals.samples[i] = (Sample){.weight = weight + (weight == 0),
-                                     .class_number = totals.by_class ? (uint32_t)task->y[i] : 0};
+    for (size_t i = 0; i < rows.count; i++) {
+        const uint32_t row = rows.items[i];
+        const Weight weight = (Weight)(task->weights[row] * units);
+        totals.samples[row] = (Sample){.weight = weight + (weight == 0),
+                                       .class_number = totals.by_class ? (uint32_t)task->y[row] : 0};
     }
     return totals;
 }
 
-static bool weigh_classes(Totals *totals, Rows rows, Rows gone, double *shares)
+static bool weigh_classes(Totals *totals, const Weight *by_class, double *shares)
 {
     const size_t count = totals->task->classes;
-    const Sample *samples = totals->samples;
     ClassTotal *classes = totals->classes;
-    for (size_t c = 0; !gone.count && c < count; c++)
-        classes[c].total = 0;
-    for (size_t i = 0; !gone.count && i < rows.count; i++)
-        classes[samples[rows.items[i]].class_number].total += samples[rows.items[i]].weight;
-    for (size_t i = 0; i < gone.count; i++)
-        classes[samples[gone.items[i]].class_number].total -= samples[gone.items[i]].weight;
     Weight weight = 0;
     for (size_t c = 0; c < count; c++)
-        weight += classes[c].total;
+        weight += classes[c].total = by_class[c];
     size_t present = 0;
     for (uint32_t c = 0; c < count; c++) {
         shares[c] = classes[c].share = (double)classes[c].total / (double)weight;
@@ -70,10 +64,19 @@ static bool weigh_quantity(Totals *totals, Rows rows, double *value)
     return least < greatest;
 }
 
-bool totals_weigh(Totals *totals, Rows rows, Rows gone, double *value)
+bool totals_weigh(Totals *totals, Rows rows, const Weight *by_class, double *value)
 {
     totals->count = rows.count;
-    return totals->by_class ? weigh_classes(totals, rows, gone, value) : weigh_quantity(totals, rows, value);
+    return totals->by_class ? weigh_classes(totals, by_class, value) : weigh_quantity(totals, rows, value);
+}
+
+void totals_part_classes(const Totals *totals, const Weight *on_right, Weight *left, Weight *right)
+{
+    for (size_t c = 0, count = totals->task->classes; c < count; c++) {
+        const Weight total = totals->classes[c].total, own = on_right[c] & -(Weight)(total > 0);
+        right[c] = own;
+        left[c] = total - own;
+    }
 }
 
 static double entropy_term(Weight part, Weight whole)

@@ -50,10 +50,13 @@ typedef struct {
     Weight *by_class; /* set only for the classes present */
 } Side;
 
-Totals totals_new(Arena *arena, const TreeTask *task);
-/* Turns to a node, and fills `value` with its class shares or its mean. Returns whether its samples differ in
- * the target. If it is the last node but for some samples, giving those as `gone` saves time. */
-bool totals_weigh(Totals *totals, Rows rows, Rows gone, double *value);
+/* `rows` are the root's. */
+Totals totals_new(Arena *arena, const TreeTask *task, Rows rows);
+/* Turns to a node, given the weight of each class if there are classes, and fills `value` with its class
+ * shares or its mean. Returns whether its samples differ in the target. */
+bool totals_weigh(Totals *totals, Rows rows, const Weight *by_class, double *value);
+/* Those weights for that node's children, from the right side of its split. */
+void totals_part_classes(const Totals *totals, const Weight *on_right, Weight *left, Weight *right);
 /* Completes the totals of that node, if it is to be split. */
 void totals_prepare(Totals *totals, Rows rows);
 

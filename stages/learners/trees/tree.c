@@ -28,6 +28,7 @@ typedef struct {
     Gap *gaps;     /* for each pair of children */
     double root_weight, root_impurity;
     VECTOR(Bud) buds;
+    Weight *bud_classes; /* for each bud, the weight of each class */
 } Grower;
 
 /* Returns how many go left. Only here do the values on either side of a split come to light. */
@@ -57,8 +58,8 @@ static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
     Splitter *splitter = &grower->splitter;
     TreeNode *node = &grower->nodes[bud.node];
     const Rows rows = {grower->rows + bud.first, node->samples};
-    const bool mixed =
-        totals_weigh(&splitter->totals, rows, bud.sibling, matrix_row(&grower->values, bud.node));
+    Weight *by_class = grower->bud_classes + grower->buds.count * task->classes;
+    const bool mixed = totals_weigh(&splitter->totals, rows, by_class, matrix_row(&grower->values, bud.node));
     if (bud.node == 0)
         grower->root_weight = (double)splitter->totals.weight;
     node->share = (double)splitter->totals.weight / grower->root_weight;
@@ -84,10 +85,12 @@ static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
     grower->nodes[node->left] = (TreeNode){.samples = left, .depth = node->depth + 1};
     grower->nodes[node->left + 1] = (TreeNode){.samples = node->samples - left, .depth = node->depth + 1};
     grower->values.rows += 2;
-    /* The larger child goes next, and takes its totals from its parent's. */
+    /* The larger child goes next, since it differs least from its parent. */
     const Bud children[] = {{node->left, bud.first, frames, for_left, {rows.items + left, rows.count - left}},
                             {node->left + 1, bud.first + left, frames, for_right, {rows.items, left}}};
     const bool larger = 2 * (size_t)left < rows.count;
+    totals_part_classes(&splitter->totals, split.on_right, by_class + !larger * task->classes,
+                        by_class + larger * task->classes);
     Bud smaller = children[!larger];
     smaller.sibling.count = 0;
     PUSH(scratch, &grower->buds, smaller);
@@ -112,7 +115,8 @@ Tree tree_grow(Arena *scratch, const TreeTask *task, Rng rng)
     }
     const size_t most_nodes = 2 * (size_t)count;
     Grower grower = {.task = task,
-                     .splitter = splitter_new(scratch, task, count),
+                     .splitter = splitter_new(scratch, task, (Rows){rows, count}),
+                     .bud_classes = NEW_UNSET(scratch, Weight, count * task->classes),
                      .rows = rows,
                      .spare = NEW_UNSET(scratch, uint32_t, count),
                      .gaps = NEW_UNSET(scratch, Gap, count),
@@ -120,6 +124,11 @@ Tree tree_grow(Arena *scratch, const TreeTask *task, Rng rng)
                      .values = matrix_unset(scratch, most_nodes, task->classes ? task->classes : 1)};
     grower.nodes[0] = (TreeNode){.samples = count};
     grower.values.rows = 1;
+    memset(grower.bud_classes, 0, task->classes * sizeof(Weight));
+    for (size_t i = 0; task->classes && i < count; i++) {
+        const Sample *sample = &grower.splitter.totals.samples[rows[i]];
+        grower.bud_classes[sample->class_number] += sample->weight;
+    }
     PUSH(scratch, &grower.buds, (Bud){.rng = rng});
     while (grower.buds.count)
         grow_bud(scratch, &grower, grower.buds.items[--grower.buds.count]);
