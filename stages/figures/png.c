@@ -1,12 +1,28 @@
 #include "stages/figures/png.h"
 
 #include "engine/base/error.h"
+#include "engine/base/library.h"
 
 #include <endian.h>
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
-#include <string.h>
+#include <pthread.h>
 
-enum { TRUE_COLOUR = 2, INDEXED = 3 };
+#define ISAL_FUNCTIONS(X) X(isal_deflate_init) X(isal_deflate)
+
+/* Each line starts with NO_FILTER: flat colours compress best as they are. */
+enum { TRUE_COLOUR = 2, INDEXED = 3, NO_FILTER = 0 };
+
+static struct {
+    ISAL_FUNCTIONS(LIBRARY_MEMBER)
+} lib;
+
+static void load(void)
+{
+    void *library = library_open("libisal.so");
+    __typeof__(lib) *table = &lib;
+    ISAL_FUNCTIONS(LIBRARY_BIND)
+}
 
 static void put_word(Buffer *out, size_t value)
 {
@@ -35,10 +51,16 @@ static void put_head(Buffer *out, size_t columns, size_t rows, uint8_t colour_ty
     put_chunk(out, "IHDR", &head);
 }
 
-/* Each line starts with a 0, for no filter: flat colours compress best as they are. Empties `lines`. */
-static void put_lines(Buffer *out, Buffer *lines, int effort)
+static void put_end(Buffer *out, Buffer *packed)
 {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(effort);
+    put_chunk(out, "IDAT", packed);
+    put_chunk(out, "IEND", &(Buffer){0});
+}
+
+/* For an image within the page, whose size counts. */
+static void deflate_tightly(Buffer *lines)
+{
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(6);
     if (!compressor)
         fatal("out of memory");
     Buffer packed = {0};
@@ -47,8 +69,7 @@ static void put_lines(Buffer *out, Buffer *lines, int effort)
                                                       buffer_extend(&packed, room), room));
     libdeflate_free_compressor(compressor);
     buffer_free(lines);
-    put_chunk(out, "IDAT", &packed);
-    put_chunk(out, "IEND", lines);
+    *lines = packed;
 }
 
 VECTORIZED static void split_colours(const Colour *restrict colours, size_t count, uint8_t *restrict channels)
@@ -72,12 +93,43 @@ void png_of_image(const Image *image, Buffer *out)
     put_chunk(out, "tRNS", &part);
     const uint8_t *pixel = image->pixels;
     for (size_t row = 0; row < image->rows; row++) {
-        buffer_char(&part, 0);
+        buffer_char(&part, NO_FILTER);
         uint8_t *line = buffer_extend(&part, image->columns);
         for (size_t column = 0; column < image->columns; column++)
             line[column] = (uint8_t)(*pixel++ + 1);
     }
-    put_lines(out, &part, 6);
+    deflate_tightly(&part);
+    put_end(out, &part);
+}
+
+/* A figure is megabytes of flat colour, which ISA-L packs in a fifth of libdeflate's time, though half as
+ * large again. It stays at level 0: levels 1 and 2 give other bytes now and then, since they hash the
+ * stream's address. */
+static void deflate_quickly(const Colour *pixels, size_t columns, size_t rows, Buffer *packed)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    Arena *scratch = arena_create();
+    struct isal_zstream *stream = NEW(scratch, struct isal_zstream, 1);
+    lib.isal_deflate_init(stream);
+    stream->gzip_flag = IGZIP_ZLIB;
+    const size_t size = 1 + 3 * columns;
+    uint8_t *line = NEW(scratch, uint8_t, size), block[1 << 14];
+    for (size_t row = 0; row < rows; row++) {
+        line[0] = NO_FILTER;
+        split_colours(pixels + row * columns, columns, line + 1);
+        stream->next_in = line;
+        stream->avail_in = (uint32_t)size;
+        stream->end_of_stream = row + 1 == rows;
+        do {
+            stream->next_out = block;
+            stream->avail_out = sizeof block;
+            if (lib.isal_deflate(stream) != COMP_OK)
+                fatal("a fault in Varve: ISA-L refuses its settings");
+            buffer_append(packed, block, sizeof block - stream->avail_out);
+        } while (stream->end_of_stream ? stream->internal_state.state != ZSTATE_END : stream->avail_in > 0);
+    }
+    arena_destroy(scratch);
 }
 
 void png_of_colours(const Colour *pixels, size_t columns, size_t rows, double density, Buffer *out)
@@ -89,10 +141,6 @@ void png_of_colours(const Colour *pixels, size_t columns, size_t rows, double de
     put_word(&part, to_the_metre);
     buffer_char(&part, 1);
     put_chunk(out, "pHYs", &part);
-    uint8_t *at = buffer_extend(&part, rows * (1 + 3 * columns));
-    for (size_t row = 0; row < rows; row++, at += 3 * columns) {
-        *at++ = 0;
-        split_colours(pixels + row * columns, columns, at);
-    }
-    put_lines(out, &part, 4); /* on long runs, quicker than level 1 as well as smaller */
+    deflate_quickly(pixels, columns, rows, &part);
+    put_end(out, &part);
 }

@@ -1,5 +1,5 @@
-/* PNG files. They are put together here because libpng, which cairo would use, compresses several times more
- * slowly than libdeflate. */
+/* PNG files. They are put together here because libpng, which cairo would use, compresses many times more
+ * slowly. */
 #pragma once
 
 #include "stages/figures/canvas.h"

@@ -251,6 +251,20 @@ TEST(files_hold_what_was_drawn_and_no_date)
     buffer_free(&pdf);
 }
 
+TEST(a_png_of_noise_holds_its_pixels)
+{
+    enum { COLUMNS = 7001, ROWS = 5, COUNT = COLUMNS * ROWS };
+    Rng rng = rng_seeded(3);
+    Colour *pixels = NEW(arena, Colour, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        pixels[i] = (Colour)rng_next(&rng) | 0xff000000;
+    Buffer png = {0};
+    png_of_colours(pixels, COLUMNS, ROWS, 240, &png);
+    for (size_t i = 0; i < COUNT; i += (COUNT - 1) / 4)
+        assert_int_equal(decoded_pixel(arena, &png, i % COLUMNS, i / COLUMNS), pixels[i]);
+    buffer_free(&png);
+}
+
 TEST(a_figure_too_tall_for_cairo_is_drawn_less_finely)
 {
     Canvas canvas = {.arena = arena, .width = 10, .height = 20000};
@@ -301,6 +315,7 @@ int main(void)
                                        CASE(maps_of_any_shape_and_number_are_tidy),
                                        CASE(files_hold_what_was_drawn_and_no_date),
                                        CASE(threads_that_set_text_at_once_all_finish),
+                                       CASE(a_png_of_noise_holds_its_pixels),
                                        CASE(a_figure_too_tall_for_cairo_is_drawn_less_finely)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
