@@ -9,10 +9,9 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Arguments beyond 700 either way count as 700. */
-ALWAYS_INLINE double exponential(double x)
+/* Means nothing for arguments beyond 700 either way. */
+ALWAYS_INLINE double exponential_unguarded(double x)
 {
-    x = x < -700 ? -700 : x > 700 ? 700 : x;
     /* Adding this rounds to a whole number, and leaves that number in the lowest bits. */
     const double rounder = 0x1.8p52, shifted = x * 0x1.71547652b82fep0 + rounder, k = shifted - rounder;
     /* ln 2 in two parts, of which the first multiplies exactly. */
@@ -27,6 +26,12 @@ ALWAYS_INLINE double exponential(double x)
     double power;
     memcpy(&power, &bits, sizeof power);
     return series * power;
+}
+
+/* Arguments beyond 700 either way count as 700. */
+ALWAYS_INLINE double exponential(double x)
+{
+    return exponential_unguarded(x < -700 ? -700 : x > 700 ? 700 : x);
 }
 
 /* log(1 + e^x). For u up to 1, log(1 + u) is twice the inverse tanh of u / (2 + u), a series in its square.

@@ -3,6 +3,7 @@
 #include "engine/base/pool.h"
 #include "engine/base/rng.h"
 #include "stages/numerics/exponential.h"
+#include "stages/numerics/linalg.h"
 
 #include <math.h>
 
@@ -67,8 +68,12 @@ VECTORIZED static void apply_kernel(const Kernel kernel, double square, const do
     if (kernel.type == KERNEL_RADIAL) {
         for (size_t i = 0; i < count; i++) {
             const double decay = kernel.gamma * (square + squares[i] - 2 * values[i]);
-            const double value = exponential(decay > 0 ? -decay : 0);
-            values[i] = decay > negligible ? 0 : value;
+            values[i] = decay > 0 ? -decay : 0;
+        }
+        /* Apart, because the processor overlaps short turns better. */
+        for (size_t i = 0; i < count; i++) {
+            const double value = exponential_unguarded(values[i]);
+            values[i] = values[i] < -negligible ? 0 : value;
         }
     } else if (kernel.type == KERNEL_SIGMOID) {
         for (size_t i = 0; i < count; i++)
@@ -109,11 +114,20 @@ VECTORIZED static void dot_products(const double *point, const Matrix *by_predic
     }
 }
 
-void kernel_row(const Kernel *kernel, const double *point, const Points *points, double *out)
+VECTORIZED void kernel_rows(const Kernel *kernel, const Matrix *x, const Points *points, const Matrix *out)
 {
-    dot_products(point, &points->by_predictor, out);
-    apply_kernel(*kernel, square_of(point, points->by_predictor.rows), points->squares, out,
-                 points->by_predictor.columns);
+    size_t filled = 0;
+    for (size_t i = 0; i < x->rows * x->columns; i++)
+        filled += x->values[i] != 0;
+    const bool dense = 3 * filled > x->rows * x->columns;
+    if (dense)
+        linalg_multiply(1, x, AS_IS, &points->by_predictor, AS_IS, 0, out);
+    for (size_t i = 0; i < x->rows; i++) {
+        if (!dense)
+            dot_products(matrix_row(x, i), &points->by_predictor, matrix_row(out, i));
+        apply_kernel(*kernel, square_of(matrix_row(x, i), x->columns), points->squares, matrix_row(out, i),
+                     out->columns);
+    }
 }
 
 struct KernelCache {

@@ -23,8 +23,9 @@ typedef struct {
 } Points;
 
 Points points_from_rows(Arena *arena, const Matrix *x, Rows rows);
-/* The kernel between `point` and each of `points`. No value depends on the other points. */
-void kernel_row(const Kernel *kernel, const double *point, const Points *points, double *out);
+/* The kernel between each row of `x` and each of `points`. No value depends on the other points, provided
+ * that there are some. */
+void kernel_rows(const Kernel *kernel, const Matrix *x, const Points *points, const Matrix *out);
 
 /* The kernel matrix of some points, of whose rows as many are kept as fit in `bytes`. For one thread. */
 typedef struct KernelCache KernelCache;

@@ -1,28 +1,27 @@
 /* What a trained model does: predict, and be stored. */
 #include "stages/learners/svm/svm.h"
 
-VECTORIZED static void add_multiple(double *restrict sums, double factor, const double *restrict values,
-                                    size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        sums[i] += factor * values[i];
-}
-
 Matrix svm_outputs(Arena *arena, const Svm *svm, const Matrix *x)
 {
-    const Points queries = points_from_rows(arena, x, rows_all(arena, x->rows));
+    enum { BAND = 16 }; /* vectors at a time, whose kernel values stay in the nearest cache */
+    static const uint32_t first_twice[2]; /* for a lone query, whose products would be summed otherwise */
+    const Points queries =
+        points_from_rows(arena, x, x->rows == 1 ? (Rows){first_twice, 2} : rows_all(arena, x->rows));
     const Matrix outputs = matrix_unset(arena, svm->machine_count, x->rows);
     for (size_t m = 0; m < svm->machine_count; m++)
         for (size_t i = 0; i < x->rows; i++)
             matrix_row(&outputs, m)[i] = svm->machines[m].bias;
-    double *row = NEW_UNSET(arena, double, x->rows);
+    Matrix values = matrix_unset(arena, BAND, queries.by_predictor.columns);
     size_t *next = NEW(arena, size_t, svm->machine_count);
-    for (size_t v = 0; v < svm->vectors.rows; v++) {
-        kernel_row(&svm->kernel, matrix_row(&svm->vectors, v), &queries, row);
+    for (size_t first = 0; first < svm->vectors.rows; first += BAND) {
+        values.rows = svm->vectors.rows - first < BAND ? svm->vectors.rows - first : BAND;
+        const Matrix vectors = matrix_slice(&svm->vectors, first, values.rows);
+        kernel_rows(&svm->kernel, &vectors, &queries, &values);
         for (size_t m = 0; m < svm->machine_count; m++) {
             const Machine *machine = &svm->machines[m];
-            if (next[m] < machine->count && machine->vectors[next[m]] == v)
-                add_multiple(matrix_row(&outputs, m), machine->coefficients[next[m]++], row, x->rows);
+            for (; next[m] < machine->count && machine->vectors[next[m]] < first + BAND; next[m]++)
+                vector_add(matrix_row(&outputs, m), machine->coefficients[next[m]],
+                           matrix_row(&values, machine->vectors[next[m]] - first), x->rows);
         }
     }
     return outputs;
