@@ -40,12 +40,17 @@ bool pca_of_covariance(Arena *arena, const Matrix *covariance, const double *mea
     return true;
 }
 
-static bool fit(Arena *arena, Arena *scratch, const Matrix *x, size_t components, Pca *out, Error *err)
+VECTORIZED static void centre_rows(const Matrix *x, const double *means, const Matrix *out)
 {
-    const Matrix centred = matrix_copy(scratch, x);
     for (size_t row = 0; row < x->rows; row++)
         for (size_t i = 0; i < x->columns; i++)
-            matrix_row(&centred, row)[i] -= out->means[i];
+            matrix_row(out, row)[i] = matrix_row(x, row)[i] - means[i];
+}
+
+static bool fit(Arena *arena, Arena *scratch, const Matrix *x, size_t components, Pca *out, Error *err)
+{
+    const Matrix centred = matrix_unset(scratch, x->rows, x->columns);
+    centre_rows(x, out->means, &centred);
     /* Both cross-products have the same eigenvalues, so take the smaller. */
     const bool wide = x->columns > x->rows;
     const Matrix tall = wide ? matrix_transposed(scratch, &centred) : centred;
@@ -144,23 +149,19 @@ bool pca_fit(Arena *arena, const Matrix *x, size_t components, Pca *out, Error *
     return ok;
 }
 
-/* Not BLAS, whose last digits depend on where in a block a row falls. */
-VECTORIZED static void project_row(const double *restrict row, const double *restrict means,
-                                   const Matrix *by_column, double *restrict scores)
-{
-    for (size_t i = 0; i < by_column->rows; i++) {
-        const double *restrict loadings = matrix_row(by_column, i), offset = row[i] - means[i];
-        for (size_t axis = 0; axis < by_column->columns; axis++)
-            scores[axis] += offset * loadings[axis];
-    }
-}
-
 Matrix pca_project(Arena *arena, const Pca *pca, const Matrix *x)
 {
+    enum { BAND = 64 }; /* rows at a time */
     const Matrix by_column = matrix_transposed(arena, &pca->axes);
-    const Matrix scores = matrix_zeroed(arena, x->rows, pca->axes.rows);
-    for (size_t row = 0; row < x->rows; row++)
-        project_row(matrix_row(x, row), pca->means, &by_column, matrix_row(&scores, row));
+    const Matrix scores = matrix_unset(arena, x->rows, pca->axes.rows);
+    Matrix centred = matrix_unset(arena, x->rows < BAND ? x->rows : BAND, x->columns);
+    for (size_t first = 0; first < x->rows; first += BAND) {
+        centred.rows = x->rows - first < BAND ? x->rows - first : BAND;
+        const Matrix band = matrix_slice(x, first, centred.rows),
+                     out = matrix_slice(&scores, first, centred.rows);
+        centre_rows(&band, pca->means, &centred);
+        linalg_multiply(1, &centred, AS_IS, &by_column, AS_IS, 0, &out);
+    }
     return scores;
 }
 
