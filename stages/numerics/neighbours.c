@@ -2,6 +2,10 @@
  * That gives a lower bound on each distance. Points are then measured exactly in the order of their bounds,
  * until the next is out of reach. A tree of boxes rules out whole tiles in the same way. So neither the
  * screen, the tree nor the order of the tiles can change a result. */
+#ifndef __clang__
+#pragma GCC optimize("fp-contract=fast") /* only bounds are worked out here */
+#endif
+
 #include "engine/base/pool.h"
 #include "stages/numerics/neighbours_index.h"
 
@@ -122,6 +126,13 @@ static void measure(const Job *job, Query *query, uint32_t row)
     query->limit = bound_of(limit < FLT_MAX ? (float)limit : FLT_MAX) | POSITION;
 }
 
+/* The start of it: the processor reads ahead by itself along a long one. */
+ALWAYS_INLINE void prefetch_point(const Matrix *points, size_t row)
+{
+    for (size_t j = 0; j < points->columns && j < 256; j += 8)
+        __builtin_prefetch(matrix_row(points, row) + j);
+}
+
 VECTORIZED static void search_span(const Job *job, Query *const *queries, size_t count, size_t first,
                                    size_t tiles)
 {
@@ -137,8 +148,9 @@ VECTORIZED static void search_span(const Job *job, Query *const *queries, size_t
     for (size_t i = 0; i < count; i++)
         for (Bound bound = least[i]; bound <= queries[i]->limit;) {
             const uint32_t row = rows[bound & POSITION];
-            __builtin_prefetch(matrix_row(&job->index->points, row));
             bound = next_bound(job->bounds + i * tiles * TILE, tiles, bound);
+            if (bound <= queries[i]->limit)
+                prefetch_point(&job->index->points, rows[bound & POSITION]);
             measure(job, queries[i], row);
         }
 }
