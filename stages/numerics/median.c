@@ -1,8 +1,10 @@
 #include "stages/numerics/median.h"
 
+#include "engine/base/compiler.h"
 #include "engine/base/rng.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 /* Moves to the front the values below the pivot, or with `inclusive` those not above it, and counts them.
  * There is no branch, because the processor could not guess it. */
@@ -41,14 +43,39 @@ static void select_rank(double *values, size_t count, size_t rank)
     }
 }
 
-double median_in_place(double *values, size_t count)
+/* The median of `total` values, of which these are the middle ones, with `lesser` others below them. */
+static double median_among(double *values, size_t count, size_t lesser, size_t total)
 {
-    const size_t middle = count / 2;
+    const size_t middle = total / 2 - lesser;
     select_rank(values, count, middle);
-    if (count % 2)
+    if (total % 2)
         return values[middle];
     double below = values[0];
     for (size_t i = 1; i < middle; i++)
         below = values[i] > below ? values[i] : below;
     return (below + values[middle]) / 2;
+}
+
+double median_in_place(double *values, size_t count)
+{
+    return median_among(values, count, 0, count);
+}
+
+VECTORIZED double median_near(const double *values, size_t count, double low, double high, double *work)
+{
+    enum { GROUP = 64 };
+    size_t lesser = 0, kept = 0;
+    for (size_t first = 0; first < count; first += GROUP) {
+        const size_t size = count - first < GROUP ? count - first : GROUP;
+        uint64_t between = 0;
+        for (size_t i = 0; i < size; i++) {
+            lesser += values[first + i] < low;
+            between |= (uint64_t)((values[first + i] >= low) & (values[first + i] <= high)) << i;
+        }
+        for (; between; between &= between - 1)
+            work[kept++] = values[first + (size_t)__builtin_ctzll(between)];
+    }
+    if (lesser <= (count - 1) / 2 && lesser + kept > count / 2)
+        return median_among(work, kept, lesser, count);
+    return median_in_place(memcpy(work, values, count * sizeof *work), count);
 }

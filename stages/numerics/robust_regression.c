@@ -59,18 +59,18 @@ VECTORIZED static bool update_residuals(const Regression *regression, const doub
     return change <= SETTLED_CHANGE * SETTLED_CHANGE * before;
 }
 
-/* False if most residuals are nothing but rounding, and so give no scale. */
-VECTORIZED static bool update_weights(const Regression *regression, double rounding)
+/* Returns the median size of the residuals, which is seldom far from the `last`. */
+VECTORIZED static double update_weights(const Regression *regression, double last)
 {
     const size_t samples = regression->terms->columns;
+    double *sizes = regression->weights;
     for (size_t i = 0; i < samples; i++)
-        regression->work[i] = fabs(regression->residuals[i]);
-    const double limit = HUBER_CONSTANT * median_in_place(regression->work, samples) / MEDIAN_OF_HALF_NORMAL;
-    for (size_t i = 0; i < samples; i++) {
-        const double size = fabs(regression->residuals[i]);
-        regression->weights[i] = size > limit ? limit / size : 1;
-    }
-    return limit > rounding;
+        sizes[i] = fabs(regression->residuals[i]);
+    const double median = median_near(sizes, samples, 0.96 * last, 1.04 * last, regression->work);
+    const double limit = HUBER_CONSTANT * median / MEDIAN_OF_HALF_NORMAL;
+    for (size_t i = 0; i < samples; i++)
+        regression->weights[i] = sizes[i] > limit ? limit / sizes[i] : 1;
+    return median;
 }
 
 static RobustOutcome reweight(const Regression *regression, double *coefficients)
@@ -82,9 +82,11 @@ static RobustOutcome reweight(const Regression *regression, double *coefficients
         return ROBUST_COLLINEAR;
     update_residuals(regression, coefficients);
     const double rounding = 1e-10 * sqrt(vector_dot(regression->y, regression->y, samples) / (double)samples);
+    double median = 0;
     for (size_t round = 0; round < MOST_ROUNDS; round++) {
-        if (!update_weights(regression, rounding))
-            return ROBUST_CONVERGED;
+        median = update_weights(regression, median);
+        if (!(HUBER_CONSTANT * median / MEDIAN_OF_HALF_NORMAL > rounding))
+            return ROBUST_CONVERGED; /* most residuals are nothing but rounding, and so give no scale */
         if (!solve_weighted(regression, coefficients))
             return ROBUST_COLLINEAR;
         if (update_residuals(regression, coefficients))

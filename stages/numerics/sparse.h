@@ -14,9 +14,9 @@ Sparse sparse_from_matrix(Arena *arena, const Matrix *matrix);
 /* Consecutive rows, without copying. */
 Sparse sparse_slice(const Sparse *sparse, size_t first_row, size_t rows);
 
-/* The products below are fastest for dense matrices of one column or of this many. Each column of a result
- * has the same bits whatever columns come with it. */
-enum { SPARSE_LANES = 32 };
+/* The products below are fastest for dense matrices of one column or of either of these widths. Each column
+ * of a result has the same bits whatever columns come with it. */
+enum { SPARSE_FEW_LANES = 8, SPARSE_LANES = 32 };
 
 /* out = a b. */
 void sparse_multiply(const Sparse *a, const Matrix *b, const Matrix *out);

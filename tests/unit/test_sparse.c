@@ -25,11 +25,11 @@ static void assert_same(const Matrix *actual, const Matrix *expected)
 
 TEST(sparse_products_equal_dense_ones)
 {
-    const size_t widths[] = {1, 3, SPARSE_LANES};
+    const size_t widths[] = {1, 3, SPARSE_FEW_LANES, SPARSE_LANES};
     Rng rng = rng_seeded(1);
     for (size_t turn = 0; turn < 30; turn++) {
         const size_t rows = 1 + rng_below(&rng, 20), columns = 1 + rng_below(&rng, 150),
-                     width = widths[turn % 3];
+                     width = widths[turn % COUNT_OF(widths)];
         const Matrix whole = random_matrix(arena, rows + 2, columns, 8, &rng),
                      a = matrix_slice(&whole, 1, rows);
         const Sparse all = sparse_from_matrix(arena, &whole), sparse = sparse_slice(&all, 1, rows);
@@ -58,6 +58,11 @@ TEST(the_median_has_half_on_each_side)
             above += values[i] > median;
         }
         assert_true(below <= count / 2 && above <= count / 2);
+        for (size_t guess = 0; guess < 20; guess++) {
+            const double low = median - 20 + (double)rng_below(&rng, 25),
+                         high = low + (double)rng_below(&rng, 30);
+            assert_near(median_near(values, count, low, high, NEW(arena, double, count)), median, 0);
+        }
     }
 }
 

@@ -8,8 +8,8 @@ VECTORIZED Matrix lanes_weights(Arena *arena, const Lanes *lanes)
     const size_t samples = lanes->training->y.rows;
     const uint32_t *times[SPARSE_LANES];
     for (size_t lane = 0; lane < lanes->count; lane++) {
-        const bool repeated = lane > 0 && lanes->folds[lane] == lanes->folds[lane - 1];
-        times[lane] = repeated ? times[lane - 1] : fold_multiplicities(arena, lanes->folds[lane], samples);
+        times[lane] = lanes_spare(lanes, lane) ? times[lane - 1]
+                                               : fold_multiplicities(arena, lanes->folds[lane], samples);
     }
     const Matrix weights = matrix_unset(arena, samples, lanes->count);
     for (size_t i = 0; i < samples; i++) {
@@ -59,8 +59,10 @@ typedef struct {
     size_t width; /* the lanes that are fitted together */
 } Job;
 
-/* Up to this many folds take less time one by one than with the spare lanes beside them. */
-enum { FEW_FOLDS = 10 };
+static size_t width_for(size_t folds)
+{
+    return folds == 1 ? 1 : folds <= SPARSE_LANES - SPARSE_FEW_LANES ? SPARSE_FEW_LANES : SPARSE_LANES;
+}
 
 /* The folds that are fitted together, and room for one setting's estimates. */
 typedef struct {
@@ -156,8 +158,7 @@ bool lanes_fit_batch(const Batch *batch, FitLanes fit_lanes,
                      const void *(*share)(Arena *arena, const Training *training, Folds folds))
 {
     Arena *arena = arena_create();
-    Job job = {
-        .batch = batch, .fit_lanes = fit_lanes, .width = batch->folds.count <= FEW_FOLDS ? 1 : SPARSE_LANES};
+    Job job = {.batch = batch, .fit_lanes = fit_lanes, .width = width_for(batch->folds.count)};
     Error refusal; /* which plain refitting will then give for the folds that it concerns */
     const bool accepted = training_prepare(arena, batch->examples, &job.training, &refusal);
     if (accepted) {

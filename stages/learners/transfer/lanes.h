@@ -1,4 +1,4 @@
-/* Fitting a batch's folds side by side, SPARSE_LANES at a time. */
+/* Fitting a batch's folds side by side, up to SPARSE_LANES at a time. */
 #pragma once
 
 #include "stages/learners/transfer/transfer.h"
@@ -9,9 +9,15 @@ typedef struct {
     const void *const *options;
     size_t option_count;
     const Fold *folds[SPARSE_LANES];
-    size_t count;       /* of folds: 1 or SPARSE_LANES */
+    size_t count;       /* of folds: 1, SPARSE_FEW_LANES or SPARSE_LANES */
     const void *shared; /* what the caller worked out once for the batch, if anything */
 } Lanes;
+
+/* A spare lane repeats the fold before it, and nothing is read from its fit. */
+static inline bool lanes_spare(const Lanes *lanes, size_t lane)
+{
+    return lane > 0 && lanes->folds[lane] == lanes->folds[lane - 1];
+}
 
 /* How much each sample counts in each fit: samples by lanes. */
 Matrix lanes_weights(Arena *arena, const Lanes *lanes);

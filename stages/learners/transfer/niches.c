@@ -23,6 +23,7 @@ ALWAYS_INLINE void add_terms(const Sparse *y, NicheSamples samples, const Matrix
             const size_t at = y->positions[cell] * lanes;
             const double value = y->values[cell];
 #pragma GCC ivdep
+#pragma GCC unroll 4
             for (size_t lane = 0; lane < lanes; lane++) {
                 const double weight = value * weights[lane];
                 const double away = optima ? x[lane] - optima->values[at + lane] : 0;
@@ -39,6 +40,10 @@ VECTORIZED static SumPair sum_terms(Arena *arena, const Sparse *y, NicheSamples 
     const SumPair sums = {matrix_zeroed(arena, y->columns, lanes), matrix_zeroed(arena, y->columns, lanes)};
     if (lanes == 1)
         add_terms(y, samples, optima, sums, 1);
+    else if (lanes == SPARSE_FEW_LANES && optima)
+        add_terms(y, samples, optima, sums, SPARSE_FEW_LANES);
+    else if (lanes == SPARSE_FEW_LANES)
+        add_terms(y, samples, NULL, sums, SPARSE_FEW_LANES);
     else if (optima)
         add_terms(y, samples, optima, sums, SPARSE_LANES);
     else

@@ -38,7 +38,8 @@ typedef struct {
     const Options *opt;
     Lane lanes[SPARSE_LANES];
     Matrix copies, inverse_sums, residuals, scales; /* samples by lanes */
-    Matrix scores[MOST_COMPONENTS];                 /* likewise */
+    Matrix newest;                                  /* likewise: room for a component's scores */
+    Matrix scores[MOST_COMPONENTS];                 /* lanes by samples */
     Average averages[MOST_COMPONENTS];
     Niches niches[MOST_COMPONENTS];
     double *values, *design; /* room for one lane's work */
@@ -129,8 +130,9 @@ static void start(Arena *arena, const Lanes *lanes, size_t most, Extraction *job
     job->inverse_sums = inverse_sums(arena, y, &job->copies, job->opt->drop_singletons ? 2 : 1);
     job->scales = matrix_copy(arena, &job->inverse_sums);
     job->residuals = matrix_zeroed(arena, y->rows, lanes->count);
+    job->newest = matrix_unset(arena, y->rows, lanes->count);
     size_t largest = 0;
-    for (size_t i = 0; i < lanes->count; i++) {
+    for (size_t i = 0; i < lanes->count && !lanes_spare(lanes, i); i++) {
         start_lane(arena, job, i);
         largest = job->lanes[i].count > largest ? job->lanes[i].count : largest;
     }
@@ -156,7 +158,7 @@ static void drop_unscored(Extraction *job, size_t index, const Matrix *scores)
     Lane *lane = &job->lanes[index];
     size_t kept = 0;
     for (size_t k = 0; k < lane->count; k++)
-        if (isnan(matrix_row(scores, lane->rows[k])[index])) {
+        if (isnan(matrix_row(scores, index)[lane->rows[k]])) {
             matrix_row(&job->copies, lane->rows[k])[index] = 0;
         } else {
             lane->rows[kept] = lane->rows[k];
@@ -167,7 +169,7 @@ static void drop_unscored(Extraction *job, size_t index, const Matrix *scores)
 
 /* Regresses the target on the first `components` scores. The lane stays as it was if the last adds nothing.
  */
-static void regress(Extraction *job, size_t index, size_t components)
+VECTORIZED static void regress(Extraction *job, size_t index, size_t components)
 {
     Lane *lane = &job->lanes[index];
     drop_unscored(job, index, &job->scores[components - 1]);
@@ -179,7 +181,7 @@ static void regress(Extraction *job, size_t index, size_t components)
     for (size_t term = 0; term < components; term++) {
         double *scores = matrix_row(&design, 1 + term);
         for (size_t k = 0; k < count; k++)
-            scores[k] = matrix_row(&job->scores[term], lane->rows[k])[index];
+            scores[k] = matrix_row(&job->scores[term], index)[lane->rows[k]];
         if (term + 1 == components)
             lane->centres[term] = matrix_row_sum(&design, 1 + term) / (double)count;
         for (size_t k = 0; k < count; k++)
@@ -213,9 +215,9 @@ static void extract(Arena *arena, Extraction *job, size_t component)
     const Sparse *y = &job->training->y;
     job->niches[term] = niches_find(arena, y, (NicheSamples){&job->residuals, &job->copies, &job->scales});
     job->averages[term] = niches_average(arena, &job->niches[term].optima, &job->niches[term].tolerances);
-    job->scores[term] = matrix_unset(arena, y->rows, lanes);
-    transfer_estimate(&(Transfer){.averages = {&job->averages[term], 1, 1}}, y, &job->scores[term],
+    transfer_estimate(&(Transfer){.averages = {&job->averages[term], 1, 1}}, y, &job->newest,
                       transfer_work(arena, lanes));
+    job->scores[term] = matrix_transposed(arena, &job->newest);
     for (size_t i = 0; i < lanes; i++)
         if (job->lanes[i].extracted == term)
             regress(job, i, component);
