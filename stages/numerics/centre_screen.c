@@ -20,13 +20,14 @@ Screen screen_new(Arena *arena, const Matrix *x)
     const double scale = furthest > DBL_MIN ? 1 / furthest : 1;
     const size_t padded = blocks * SCREEN_ROWS, values = padded * x->columns;
     float *cells = NEW(arena, float, values), *squares = NEW(arena, float, padded);
+    const Screen screen = {x->rows, x->columns, blocks, origin, scale, cells, squares};
     for (size_t i = 0; i < x->rows; i++)
         for (size_t c = 0; c < x->columns; c++) {
             const float value = (float)((matrix_row(x, i)[c] - origin[c]) * scale);
-            cells[(i / SCREEN_ROWS * x->columns + c) * SCREEN_ROWS + i % SCREEN_ROWS] = value;
+            cells[screen_offset(&screen, i) + c * SCREEN_ROWS] = value;
             squares[i] += value * value;
         }
-    return (Screen){x->rows, x->columns, blocks, origin, scale, cells, squares};
+    return screen;
 }
 
 Sighting sighting_new(Arena *arena, const Screen *screen, size_t centres)
@@ -98,11 +99,5 @@ VECTORIZED uint64_t screen_block(const Screen *screen, const Sighting *sighting,
     memcpy(sighting->first + start, first, sizeof first);
     memcpy(sighting->second + start, second, sizeof second);
     memcpy(sighting->nearest + start, which, sizeof which);
-    uint64_t bits = 0;
-    for (size_t i = 0; i < SCREEN_ROWS; i += 8) {
-        uint64_t flags;
-        memcpy(&flags, doubtful + i, sizeof flags);
-        bits |= flags * 0x0102040810204080 >> 56 << i; /* gathers the lowest bit of each byte */
-    }
-    return screen->rows - start < SCREEN_ROWS ? bits & (((uint64_t)1 << (screen->rows - start)) - 1) : bits;
+    return screen_bits(screen, block, doubtful);
 }

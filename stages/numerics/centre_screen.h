@@ -1,8 +1,11 @@
 /* Finds each row's nearest centre in single precision, with a bound on the rounding, so that only a near tie
- * needs double precision. That takes less time than keeping bounds by which to pass rows over. */
+ * needs double precision. That takes less time than keeping bounds for each row; but see centre_watch.h. */
 #pragma once
 
+#include "engine/base/compiler.h"
 #include "stages/numerics/matrix.h"
+
+#include <string.h>
 
 enum { SCREEN_ROWS = 64 }; /* in a block, a bit for each */
 
@@ -16,6 +19,25 @@ typedef struct {
 } Screen;
 
 Screen screen_new(Arena *arena, const Matrix *x);
+
+/* Of a row's first cell. */
+static inline size_t screen_offset(const Screen *screen, size_t row)
+{
+    return row / SCREEN_ROWS * screen->columns * SCREEN_ROWS + row % SCREEN_ROWS;
+}
+
+/* A bit for each of a block's rows whose flag is 1. */
+ALWAYS_INLINE uint64_t screen_bits(const Screen *screen, size_t block, const uint8_t flags[SCREEN_ROWS])
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < SCREEN_ROWS; i += 8) {
+        uint64_t eight;
+        memcpy(&eight, flags + i, sizeof eight);
+        bits |= eight * 0x0102040810204080 >> 56 << i; /* gathers the lowest bit of each byte */
+    }
+    const size_t left = screen->rows - block * SCREEN_ROWS;
+    return left < SCREEN_ROWS ? bits & (((uint64_t)1 << left) - 1) : bits;
+}
 
 /* Arrays by row are filled up to whole blocks. */
 typedef struct {

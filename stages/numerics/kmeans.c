@@ -1,7 +1,8 @@
 #include "stages/numerics/kmeans.h"
 
 #include "engine/base/pool.h"
-#include "stages/numerics/centre_screen.h"
+#include "stages/numerics/centre_seeds.h"
+#include "stages/numerics/centre_watch.h"
 #include "stages/numerics/distance.h"
 #include "stages/numerics/row_block.h"
 
@@ -10,6 +11,9 @@
 #include <string.h>
 
 enum { USUAL_ROUNDS = 300, TURN_PRODUCTS = 1 << 21 };
+
+/* A round is calm if it moves under one row in so many. */
+enum { CALM = 60 };
 
 typedef struct {
     const Matrix *x;
@@ -28,91 +32,18 @@ typedef struct {
 typedef struct {
     const Matrix *x;
     const Screen *screen;
-    Sighting sighting;
+    Watch watch;
+    Sighting sighting; /* of the rows watched, while that is on */
     Matrix centres, sums;
     size_t *sizes;
     uint32_t *labels;
-    uint64_t *moving; /* for each block of the screen, the rows that have a nearer centre than their own */
+    uint64_t *moving; /* for each block sighted, the rows that have a nearer centre than their own */
     size_t turn_blocks;
 } Run;
-
-/* Each row's squared distance to the nearest centre so far. Rows are summed by their places in the blocks. */
-typedef struct {
-    double *squares;
-    double by_place[BLOCK_ROWS], total;
-} Gaps;
 
 static double square_between(const double *a, const double *b, size_t columns)
 {
     return term_sum(TERM_SQUARE, a, b, columns);
-}
-
-/* The gaps once `point` is a centre too. */
-VECTORIZED static void gaps_with(const Matrix *blocks, const double *point, const Gaps *old, Gaps *out)
-{
-    const double *restrict before = old->squares;
-    double *restrict after = out->squares, sums[BLOCK_ROWS] = {0}, squares[BLOCK_ROWS];
-    for (size_t b = 0; b < blocks->rows; b++, before += BLOCK_ROWS, after += BLOCK_ROWS) {
-        row_block_squares(matrix_row(blocks, b), point, blocks->columns / BLOCK_ROWS, squares);
-        for (size_t i = 0; i < BLOCK_ROWS; i++) {
-            after[i] = squares[i] < before[i] ? squares[i] : before[i];
-            sums[i] += after[i];
-        }
-    }
-    out->total = 0;
-    for (size_t i = 0; i < BLOCK_ROWS; i++)
-        out->total += out->by_place[i] = sums[i];
-}
-
-static size_t draw_by_weight(const double *weights, size_t count, size_t stride, double total, Rng *rng)
-{
-    double left = rng_uniform(rng) * total;
-    size_t drawn = 0;
-    for (size_t i = 0; i < count && left >= 0; i++) {
-        drawn = weights[i * stride] > 0 ? i : drawn;
-        left -= weights[i * stride];
-    }
-    return drawn;
-}
-
-static size_t draw_row(const Gaps *gaps, size_t blocks, Rng *rng)
-{
-    const size_t place = draw_by_weight(gaps->by_place, BLOCK_ROWS, 1, gaps->total, rng);
-    return place +
-           BLOCK_ROWS * draw_by_weight(gaps->squares + place, blocks, BLOCK_ROWS, gaps->by_place[place], rng);
-}
-
-static void swap_gaps(Gaps *a, Gaps *b)
-{
-    const Gaps spare = *a;
-    *a = *b;
-    *b = spare;
-}
-
-/* Each centre is the best of a few rows, drawn by their squared distances from the centres so far. */
-static Matrix seed_centres(Arena *arena, const Search *search, Rng rng)
-{
-    const Matrix *x = search->x;
-    const size_t k = search->settings.k, blocks = search->blocks.rows, padded = blocks * BLOCK_ROWS;
-    Gaps gaps = {.squares = NEW(arena, double, padded), .total = INFINITY},
-         best = {.squares = NEW(arena, double, padded)}, trial = {.squares = NEW(arena, double, padded)};
-    for (size_t i = 0; i < x->rows; i++)
-        gaps.squares[i] = INFINITY;
-    uint32_t *seeds = NEW(arena, uint32_t, k);
-    size_t count = 0;
-    for (; count < k && gaps.total > 0; count++) {
-        const size_t trials = count ? 2 + (size_t)log((double)k) : 1;
-        for (size_t t = 0; t < trials; t++) {
-            const size_t row = count ? draw_row(&gaps, blocks, &rng) : rng_below(&rng, x->rows);
-            gaps_with(&search->blocks, matrix_row(x, row), &gaps, &trial);
-            if (t == 0 || trial.total < best.total) {
-                swap_gaps(&best, &trial);
-                seeds[count] = (uint32_t)row;
-            }
-        }
-        swap_gaps(&gaps, &best);
-    }
-    return matrix_take_rows(arena, x, seeds, count);
 }
 
 /* Of equals, the row's own. */
@@ -129,19 +60,25 @@ static uint32_t nearest_exactly(const Run *run, size_t row)
     return nearest;
 }
 
+static const Screen *rows_in_view(const Run *run)
+{
+    return run->watch.on ? &run->watch.screen : run->screen;
+}
+
 static bool find_nearest(void *context, size_t turn, Arena *scratch, Error *err)
 {
     (void)scratch, (void)err;
     const Run *run = context;
     const Sighting *sighting = &run->sighting;
-    for (size_t b = turn * run->turn_blocks; b < run->screen->blocks && b < (turn + 1) * run->turn_blocks;
-         b++) {
-        run->moving[b] = screen_block(run->screen, sighting, b, run->labels);
+    const Screen *view = rows_in_view(run);
+    const uint32_t *labels = run->watch.on ? run->watch.labels : run->labels;
+    for (size_t b = turn * run->turn_blocks; b < view->blocks && b < (turn + 1) * run->turn_blocks; b++) {
+        run->moving[b] = screen_block(view, sighting, b, labels);
         for (uint64_t bits = run->moving[b]; bits; bits &= bits - 1) {
-            const size_t row = b * SCREEN_ROWS + (size_t)__builtin_ctzll(bits);
-            if (sighting->first[row] >= sighting->second[row])
-                sighting->nearest[row] = nearest_exactly(run, row);
-            if (sighting->nearest[row] == run->labels[row])
+            const size_t i = b * SCREEN_ROWS + (size_t)__builtin_ctzll(bits);
+            if (sighting->first[i] >= sighting->second[i])
+                sighting->nearest[i] = nearest_exactly(run, run->watch.on ? run->watch.rows[i] : i);
+            if (sighting->nearest[i] == labels[i])
                 run->moving[b] ^= bits & -bits;
         }
     }
@@ -183,24 +120,45 @@ ALWAYS_INLINE void move_centre(const Run *run, size_t cluster)
             matrix_row(&run->sums, cluster)[j] / (double)run->sizes[cluster];
 }
 
-/* Returns whether any row moved. */
+/* Takes the rows in view to their nearest centres, and returns how many moved. */
+ALWAYS_INLINE size_t move_rows(Run *run)
+{
+    const size_t blocks = rows_in_view(run)->blocks;
+    parallel_for((blocks + run->turn_blocks - 1) / run->turn_blocks, find_nearest, run, NULL);
+    size_t moved = 0;
+    for (size_t b = 0; b < blocks; b++)
+        for (uint64_t bits = run->moving[b]; bits; bits &= bits - 1, moved++) {
+            const size_t i = b * SCREEN_ROWS + (size_t)__builtin_ctzll(bits);
+            move_row(run, run->watch.on ? run->watch.rows[i] : i, run->sighting.nearest[i]);
+            if (run->watch.on)
+                run->watch.labels[i] = run->sighting.nearest[i];
+        }
+    return moved;
+}
+
+/* Returns whether any row moved. If none did, the sighting is of all rows. */
 VECTORIZED static bool lloyd_round(Run *run)
 {
+    Watch *watch = &run->watch;
     sighting_aim(&run->sighting, run->screen, &run->centres);
-    parallel_for((run->screen->blocks + run->turn_blocks - 1) / run->turn_blocks, find_nearest, run, NULL);
-    bool moved = false;
-    for (size_t b = 0; b < run->screen->blocks; b++)
-        for (uint64_t bits = run->moving[b]; bits; bits &= bits - 1) {
-            const size_t row = b * SCREEN_ROWS + (size_t)__builtin_ctzll(bits);
-            move_row(run, row, run->sighting.nearest[row]);
-            moved = true;
-        }
+    watch->on = watch_holds(watch, &run->centres);
+    size_t moved = watch->on ? move_rows(run) : 0;
+    watch->on = moved > 0;
+    moved = watch->on ? moved : move_rows(run);
+    bool calm = !watch->on && moved > 0 && moved * CALM < run->x->rows;
     for (uint32_t c = 0; c < run->centres.rows; c++)
-        if (run->sizes[c] == 0)
+        if (run->sizes[c] == 0) {
             refill(run, c);
+            watch->on = calm = false;
+        }
+    if (calm)
+        memcpy(watch->anchors.values, run->centres.values,
+               run->centres.rows * run->centres.columns * sizeof(double));
     for (size_t c = 0; c < run->centres.rows; c++)
         move_centre(run, c);
-    return moved;
+    if (calm)
+        watch_start(watch, run->screen, &run->sighting, run->labels, &run->centres);
+    return moved > 0;
 }
 
 /* What a row adds to the inertia, for each unit of its squared distance, by joining a cluster of that size.
@@ -259,6 +217,7 @@ static Run run_new(Arena *arena, const Search *search, Matrix centres)
     const size_t padded = search->screen.blocks * SCREEN_ROWS;
     const Run run = {.x = x,
                      .screen = &search->screen,
+                     .watch = watch_new(arena, &search->screen, centres.rows),
                      .sighting = sighting_new(arena, &search->screen, centres.rows),
                      .centres = centres,
                      .sums = matrix_zeroed(arena, centres.rows, x->columns),
@@ -283,7 +242,9 @@ static bool try_start(void *context, size_t start, Arena *scratch, Error *err)
 {
     (void)err;
     Search *search = context;
-    Run run = run_new(scratch, search, seed_centres(scratch, search, rng_derive(search->rng, start)));
+    const Matrix seeds =
+        seed_centres(scratch, search->x, &search->blocks, search->settings.k, rng_derive(search->rng, start));
+    Run run = run_new(scratch, search, seeds);
     bool moved = true;
     for (size_t round = 0; moved && round < search->settings.most_rounds; round++)
         moved = lloyd_round(&run) || (search->settings.polish && move_singly(&run));

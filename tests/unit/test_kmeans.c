@@ -1,3 +1,4 @@
+#include "stages/numerics/centre_watch.h"
 #include "stages/numerics/distance.h"
 #include "stages/numerics/kmeans.h"
 #include "tests/support/test.h"
@@ -106,6 +107,49 @@ TEST(threads_change_nothing)
     assert_near(one.fit.inertia, many.fit.inertia, 0);
 }
 
+static uint32_t nearest_of(const Matrix *centres, const double *row)
+{
+    uint32_t nearest = 0;
+    for (uint32_t c = 1; c < centres->rows; c++)
+        if (term_sum(TERM_SQUARE, row, matrix_row(centres, c), centres->columns) <
+            term_sum(TERM_SQUARE, row, matrix_row(centres, nearest), centres->columns))
+            nearest = c;
+    return nearest;
+}
+
+TEST(only_watched_rows_change_centre_while_a_watch_holds)
+{
+    Rng rng = rng_seeded(6);
+    size_t changes = 0;
+    for (size_t trial = 0; trial < 20; trial++) {
+        const size_t k = 2 + trial % 3, columns = 1 + trial % 2;
+        const Matrix x = random_rows(arena, 2000, columns, 0, &rng),
+                     centres = random_rows(arena, k, columns, 0, &rng),
+                     steps = random_rows(arena, k, columns, 0, &rng);
+        const Screen screen = screen_new(arena, &x);
+        Sighting sighting = sighting_new(arena, &screen, k);
+        uint32_t *labels = NEW(arena, uint32_t, x.rows + SCREEN_ROWS);
+        for (size_t i = 0; i < x.rows; i++)
+            labels[i] = nearest_of(&centres, matrix_row(&x, i));
+        sighting_aim(&sighting, &screen, &centres);
+        for (size_t b = 0; b < screen.blocks; b++)
+            screen_block(&screen, &sighting, b, labels);
+        Watch watch = watch_new(arena, &screen, k);
+        watch.anchors = matrix_copy(arena, &centres);
+        vector_add(centres.values, 0.004, steps.values, k * columns);
+        watch_start(&watch, &screen, &sighting, labels, &centres);
+        for (size_t i = 0; watch.on && i < watch.screen.rows; i++)
+            labels[watch.rows[i]] |= 1U << 31;
+        for (; watch_holds(&watch, &centres); vector_add(centres.values, 0.003, steps.values, k * columns))
+            for (size_t i = 0; i < x.rows; i++) {
+                const uint32_t nearest = nearest_of(&centres, matrix_row(&x, i));
+                assert_true(labels[i] >> 31 || nearest == labels[i]);
+                changes += nearest != labels[i] % (1U << 31);
+            }
+    }
+    assert_true(changes > 500);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +158,7 @@ int main(void)
         CASE(after_polishing_no_single_move_lowers_the_inertia),
         CASE(there_are_no_more_clusters_than_distinct_rows),
         CASE(threads_change_nothing),
+        CASE(only_watched_rows_change_centre_while_a_watch_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
