@@ -1,15 +1,21 @@
 #include "stages/learners/rules/cuts.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { BINS = 256, LANES = 16, MOST_TALLIES = 32, MOST_SUMS = 1 << 21 };
+enum { BINS = 256, LANES = 16, MOST_TALLIES = 32, MOST_SUMS = 1 << 21, STRETCHES = 32 };
+
+/* How many samples wish each way, in each stretch of words. */
+typedef struct {
+    int32_t left[STRETCHES], right[STRETCHES];
+} Census;
 
 /* For each bin and ranked column, the weight that wishes to go left less that which wishes to go right. */
 typedef struct {
     Wishes wishes;
     double *sums;
     Cut best;
-    size_t wishing; /* samples */
+    Census census;
     size_t last_used;
 } Tally;
 
@@ -63,6 +69,30 @@ Cutter *cutter_new(Arena *arena, const Ground *ground)
         cutter->tallies[cutter->tally_count++] = tally_new(arena, ground->words, sums);
     while (cutter->tally_count < MOST_TALLIES && cutter->tally_count * sums < MOST_SUMS);
     return cutter;
+}
+
+ALWAYS_INLINE Census take_census(Wishes wishes, size_t words)
+{
+    Census census = {0};
+    const size_t length = (words + STRETCHES - 1) / STRETCHES;
+    for (size_t word = 0, stretch = 0, end = length; word < words; word++) {
+        census.left[stretch] += __builtin_popcountll(wishes.left[word]);
+        census.right[stretch] += __builtin_popcountll(wishes.right[word]);
+        stretch += word + 1 == end;
+        end += word + 1 == end ? length : 0;
+    }
+    return census;
+}
+
+/* At least so many samples wish differently. */
+ALWAYS_INLINE size_t least_changes(const Census *a, const Census *b)
+{
+    int32_t sum = 0;
+    for (size_t i = 0; i < STRETCHES; i++) {
+        const int32_t left = abs(a->left[i] - b->left[i]), right = abs(a->right[i] - b->right[i]);
+        sum += left > right ? left : right;
+    }
+    return (size_t)sum;
 }
 
 /* How many samples wish differently; the count stops at `enough`. */
@@ -126,26 +156,42 @@ ALWAYS_INLINE Cut sweep_bins(const Cutter *cutter, const double *sums)
     return (Cut){cutter->ground->ranks.columns[best].column, matrix_row(&cutter->tops, bin)[best], merit};
 }
 
+/* The likeliest goes first, so that the census rules out most of the others. */
+ALWAYS_INLINE Tally *nearest_tally(Cutter *cutter, Wishes wishes, const Census *census, size_t *changes)
+{
+    size_t bounds[MOST_TALLIES] = {0}, likeliest = 0;
+    for (size_t t = 0; t < cutter->tally_count; t++) {
+        bounds[t] = least_changes(census, &cutter->tallies[t].census);
+        likeliest = bounds[t] < bounds[likeliest] ? t : likeliest;
+    }
+    Tally *nearest = &cutter->empty;
+    size_t fewest = 0;
+    for (size_t i = 0; i < STRETCHES; i++)
+        fewest += (size_t)(census->left[i] + census->right[i]);
+    for (size_t turn = 0; turn < cutter->tally_count; turn++) {
+        const size_t t = turn == 0 ? likeliest : turn - (turn <= likeliest);
+        if (bounds[t] >= fewest)
+            continue;
+        const size_t count = count_changes(wishes, cutter->tallies[t].wishes, cutter->ground->words, fewest);
+        if (count < fewest)
+            fewest = count, nearest = &cutter->tallies[t];
+    }
+    *changes = fewest;
+    return nearest;
+}
+
 VECTORIZED Cut cutter_best(Cutter *cutter, Wishes wishes)
 {
-    const size_t words = cutter->ground->words;
-    Tally *nearest = &cutter->empty, *stalest = cutter->tallies;
-    const size_t wishing = count_changes(wishes, nearest->wishes, words, SIZE_MAX);
-    size_t fewest = wishing;
-    for (Tally *tally = cutter->tallies; tally < cutter->tallies + cutter->tally_count; tally++) {
-        const size_t at_least =
-            wishing > tally->wishing ? wishing - tally->wishing : tally->wishing - wishing;
-        const size_t changes =
-            at_least < fewest ? count_changes(wishes, tally->wishes, words, fewest) : fewest;
-        if (changes < fewest)
-            fewest = changes, nearest = tally;
+    const Census census = take_census(wishes, cutter->ground->words);
+    size_t fewest;
+    Tally *nearest = nearest_tally(cutter, wishes, &census, &fewest), *stalest = cutter->tallies;
+    for (Tally *tally = cutter->tallies; tally < cutter->tallies + cutter->tally_count; tally++)
         stalest = tally->last_used < stalest->last_used ? tally : stalest;
-    }
     nearest->last_used = ++cutter->clock;
     if (fewest == 0)
         return nearest->best;
     retally(cutter, nearest, wishes, stalest);
-    stalest->wishing = wishing;
+    stalest->census = census;
     stalest->last_used = cutter->clock;
     return stalest->best = sweep_bins(cutter, stalest->sums);
 }

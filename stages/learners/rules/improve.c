@@ -78,17 +78,20 @@ Sketch sketch_improved(Arena *arena, const Ground *ground, const Sketch *start, 
 {
     const Search search = {ground, leaves, cutter_new(arena, ground)};
     Sketch best = settled(arena, &search, *start);
-    Arena *held = arena_create(), *scratch = arena_create();
+    Arena *held = arena_create(), *spare = arena_create(), *scratch = arena_create();
     for (size_t trial = 0; trial < trials && tree_agreement(&best.tree) < 1 - SHARE_HAIR; trial++) {
         arena_clear(scratch);
         const Sketch next = shaken(scratch, &search, &best, rng_derive(rng, trial));
         if (tree_agreement(&next.tree) < tree_agreement(&best.tree) - SHARE_HAIR)
             continue;
-        arena_clear(held);
-        best = sketch_new(held, ground, next.tree.nodes, next.tree.values.rows, NULL);
+        best = sketch_copy(spare, ground, &next); /* before clearing, as `next` shares the held sets */
+        Arena *stale = held;
+        held = spare;
+        arena_clear(spare = stale);
     }
-    best = sketch_new(arena, ground, best.tree.nodes, best.tree.values.rows, NULL);
+    best = sketch_copy(arena, ground, &best);
     arena_destroy(held);
+    arena_destroy(spare);
     arena_destroy(scratch);
     return best;
 }

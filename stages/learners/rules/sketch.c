@@ -1,6 +1,7 @@
 #include "stages/learners/rules/sketch.h"
 
 #include "stages/learners/rules/budget.h"
+#include "stages/numerics/sort.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +10,17 @@
 /* A new branch is only a guess, whose cuts are then moved, so it is grown on no more samples than this. */
 enum { GROWTH_SAMPLES = 512 };
 
-Ground ground_new(Arena *arena, const Examples *examples, size_t min_leaf)
+static const Examples *sorted_by_class(Arena *arena, const Examples *examples)
 {
+    const Rows order = {sort_order(arena, examples->y, examples->x.rows), examples->x.rows};
+    const Examples sorted = examples_take(arena, examples, order);
+    return COPY(arena, Examples, &sorted, 1);
+}
+
+Ground ground_new(Arena *arena, const Examples *given, size_t min_leaf)
+{
+    const Examples *examples = sorted_by_class(arena, given);
+    Span *spans = NEW(arena, Span, examples->classes.count);
     const size_t samples = examples->x.rows, words = (samples + SET_WORD - 1) / SET_WORD;
     double *weights = NEW_UNSET(arena, double, samples);
     uint64_t *all = NEW(arena, uint64_t, words), **of_class = NEW(arena, uint64_t *, examples->classes.count);
@@ -21,6 +31,8 @@ Ground ground_new(Arena *arena, const Examples *examples, size_t min_leaf)
         weights[i] = examples->weights ? examples->weights[i] : 1;
         all[i / SET_WORD] |= (uint64_t)1 << i % SET_WORD;
         of_class[(size_t)examples->y[i]][i / SET_WORD] |= (uint64_t)1 << i % SET_WORD;
+        Span *span = &spans[(size_t)examples->y[i]];
+        *span = (Span){span->end ? span->first : i / SET_WORD, i / SET_WORD + 1};
         for (size_t c = 0; c < columns.rows; c++)
             matrix_row(&columns, c)[i] = matrix_row(&examples->x, i)[c];
     }
@@ -31,6 +43,7 @@ Ground ground_new(Arena *arena, const Examples *examples, size_t min_leaf)
                     .words = words,
                     .columns = columns,
                     .all = all,
+                    .class_words = spans,
                     .of_class = (const uint64_t *const *)of_class};
 }
 
@@ -60,7 +73,7 @@ VECTORIZED static uint32_t weigh_leaf(const Ground *ground, const uint64_t *set,
     }
     for (size_t c = 0; c < ground->examples->classes.count; c++) {
         uint32_t count = 0;
-        for (size_t word = 0; word < ground->words; word++)
+        for (size_t word = ground->class_words[c].first; word < ground->class_words[c].end; word++)
             count += (uint32_t)__builtin_popcountll(set[word] & ground->of_class[c][word]);
         totals[c] = count;
         samples += count;
@@ -114,6 +127,16 @@ Sketch sketch_new(Arena *arena, const Ground *ground, const TreeNode *nodes, siz
         own[left].depth = own[left + 1].depth = own[i].depth + 1;
     }
     return (Sketch){{own, weigh_nodes(arena, ground, own, count, reaching), 0}, rights, reaching};
+}
+
+Sketch sketch_copy(Arena *arena, const Ground *ground, const Sketch *sketch)
+{
+    const size_t count = sketch->tree.values.rows;
+    const uint64_t **above = NEW(arena, const uint64_t *, count);
+    for (size_t i = 0; i < count; i++)
+        if (sketch->above[i])
+            above[i] = COPY(arena, uint64_t, sketch->above[i], ground->words);
+    return sketch_new(arena, ground, sketch->tree.nodes, count, above);
 }
 
 Sketch sketch_pruned(Arena *arena, const Ground *ground, const Sketch *sketch, size_t leaves)

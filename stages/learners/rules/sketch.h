@@ -7,9 +7,13 @@
 
 enum { SET_WORD = 64 };
 
+typedef struct {
+    size_t first, end;
+} Span;
+
 /* What the trees of one fit are made from. */
 typedef struct {
-    const Examples *examples;
+    const Examples *examples; /* in order of class, so that a class lies in few words */
     Ranks ranks;
     const double *weights; /* never NULL */
     size_t min_leaf;
@@ -17,9 +21,10 @@ typedef struct {
     Matrix columns; /* the predictors, one to a row, filled up to whole words */
     const uint64_t *all;
     const uint64_t *const *of_class;
+    const Span *class_words;
 } Ground;
 
-Ground ground_new(Arena *arena, const Examples *examples, size_t min_leaf);
+Ground ground_new(Arena *arena, const Examples *given, size_t min_leaf);
 /* The samples whose value is above the threshold. */
 const uint64_t *ground_above(Arena *arena, const Ground *ground, size_t column, double threshold);
 
@@ -40,6 +45,7 @@ typedef struct {
  * root does not lead to get none. `above` may be NULL, or hold NULL, for what is not known yet. */
 Sketch sketch_new(Arena *arena, const Ground *ground, const TreeNode *nodes, size_t count,
                   const uint64_t *const *above);
+Sketch sketch_copy(Arena *arena, const Ground *ground, const Sketch *sketch);
 /* Its best pruning to at most that many leaves. */
 Sketch sketch_pruned(Arena *arena, const Ground *ground, const Sketch *sketch, size_t leaves);
 /* With a branch grown on some of a node's samples, of which there must be at least one, in place of that
