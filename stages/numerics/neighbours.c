@@ -248,17 +248,26 @@ static double unknown_terms(const Job *job, size_t row, Arena *scratch)
     return term_sum(job->index->term, values, values + unknown->columns, unknown->columns);
 }
 
+static Matrix prepared_query(const Job *job, size_t row, Arena *scratch)
+{
+    const NeighbourIndex *index = job->index;
+    const Matrix *x = &job->search->x;
+    if (!metric_transforms(index->metric))
+        return matrix_slice(x, row, 1);
+    if (x->values == index->given && row < index->points.rows)
+        return matrix_slice(&index->points, row, 1);
+    const Matrix prepared = matrix_unset(scratch, 1, x->columns);
+    metric_prepare(index->metric, matrix_row(x, row), x->columns, prepared.values);
+    return prepared;
+}
+
 /* Returns false for a query that is not finite. `room` is for neighbours_screened(). */
 static bool start_query(const Job *job, size_t number, Entry *room, Arena *scratch, Query *query)
 {
     static const Entry no_entries = {END_OF_ENTRIES, 0};
     const NeighbourIndex *index = job->index;
     const size_t row = search_row(job->search, number), columns = index->points.columns;
-    Matrix prepared = matrix_slice(&job->search->x, row, 1);
-    if (metric_transforms(index->metric)) {
-        prepared = matrix_unset(scratch, 1, columns);
-        metric_prepare(index->metric, matrix_row(&job->search->x, row), columns, prepared.values);
-    }
+    const Matrix prepared = prepared_query(job, row, scratch);
     const double beyond =
         1e30; /* single precision; with this allowance, the screen lets every point through */
     *query =

@@ -9,6 +9,8 @@ typedef struct NeighbourIndex NeighbourIndex;
 
 /* `points` must be finite, and must outlive the index. */
 const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, DistanceMetric metric);
+/* The same in less memory, for points that it may overwrite. */
+const NeighbourIndex *neighbours_index_in_place(Arena *arena, const Matrix *points, DistanceMetric metric);
 
 typedef struct {
     Matrix x; /* the queries, with the columns of the points */

@@ -189,15 +189,14 @@ static bool fill_tile(void *context, size_t tile, Arena *scratch, Error *err)
     return true;
 }
 
-const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, DistanceMetric metric)
+/* `prepared` is room for the points, if the metric transforms them. */
+static NeighbourIndex *build(Arena *arena, const Matrix *points, DistanceMetric metric, Matrix prepared)
 {
     NeighbourIndex *index = NEW(arena, NeighbourIndex, 1);
     *index =
-        (NeighbourIndex){metric, metric_term(metric), *points, .tiles = (points->rows + TILE - 1) / TILE};
-    if (metric_transforms(metric)) {
-        index->points = matrix_unset(arena, points->rows, points->columns);
-        metric_prepare(metric, points->values, points->rows * points->columns, index->points.values);
-    }
+        (NeighbourIndex){metric, metric_term(metric), prepared, .tiles = (points->rows + TILE - 1) / TILE};
+    for (size_t i = 0; metric_transforms(metric) && i < points->rows; i++)
+        metric_prepare(metric, matrix_row(points, i), points->columns, matrix_row(&prepared, i));
     double *totals = NEW(arena, double, points->rows);
     for (size_t i = 0; metric.distance == DISTANCE_BRAY && i < points->rows; i++) {
         totals[i] = matrix_row_sum(&index->points, i);
@@ -221,4 +220,18 @@ const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, Dista
         index->bases[at] = INFINITY;
     parallel_for(index->tiles, fill_tile, index, NULL);
     return index;
+}
+
+const NeighbourIndex *neighbours_index(Arena *arena, const Matrix *points, DistanceMetric metric)
+{
+    NeighbourIndex *index =
+        build(arena, points, metric,
+              metric_transforms(metric) ? matrix_unset(arena, points->rows, points->columns) : *points);
+    index->given = points->values;
+    return index;
+}
+
+const NeighbourIndex *neighbours_index_in_place(Arena *arena, const Matrix *points, DistanceMetric metric)
+{
+    return build(arena, points, metric, *points);
 }

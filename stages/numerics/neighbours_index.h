@@ -20,6 +20,7 @@ struct NeighbourIndex {
     DistanceMetric metric;
     Term term;
     Matrix points;        /* prepared */
+    const double *given;  /* the same before that, unless they were overwritten */
     const double *totals; /* of each point */
     double largest_total;
 

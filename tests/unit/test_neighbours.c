@@ -170,11 +170,37 @@ TEST(ties_go_to_the_earlier_row)
     }
 }
 
+/* Whole regions are closed, as by spatial folds, and there are more tiles than are screened at once. */
+TEST(points_find_their_own_neighbours_outside_a_closed_region)
+{
+    enum { ROWS = 4500, QUERIES = 12 };
+    static const DistanceMetric metrics[] = {{.distance = DISTANCE_SQ_CHORD}, {.distance = DISTANCE_BRAY}};
+    Rng rng = rng_seeded(4);
+    for (size_t turn = 0; turn < 12; turn++) {
+        const DistanceMetric metric = metrics[turn % 2];
+        const Matrix points = draw_matrix(arena, turn % 3 ? FLAT : DENSE, ROWS, turn % 4 < 2 ? 2 : 14, &rng);
+        uint32_t *allowed = NEW(arena, uint32_t, ROWS), rows[QUERIES];
+        const double edge = matrix_row(&points, rng_below(&rng, ROWS))[0];
+        for (size_t i = 0; i < ROWS; i++)
+            allowed[i] = matrix_row(&points, i)[0] >= edge;
+        for (size_t i = 0; i < QUERIES; i++)
+            rows[i] = (uint32_t)rng_below(&rng, ROWS);
+        const NeighbourSearch search = {points, .k = turn % 5 ? 4 : 300, allowed, {rows, QUERIES}};
+        const Matrix spare = matrix_copy(arena, &points);
+        const NeighbourIndex *index = turn < 8 ? neighbours_index(arena, &points, metric)
+                                               : neighbours_index_in_place(arena, &spare, metric);
+        const Neighbours *lists = neighbours_find(arena, index, &search);
+        for (size_t i = 0; i < QUERIES; i++)
+            check_list(arena, metric, &points, matrix_row(&points, rows[i]), &search, lists[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(every_distance_finds_the_true_neighbours),
         CASE(the_trees_of_many_points_lose_no_neighbour),
+        CASE(points_find_their_own_neighbours_outside_a_closed_region),
         CASE(ties_go_to_the_earlier_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,10 +31,12 @@ static const NeighbourIndex *index_of(const Nearest *model)
 {
     Samples *samples = model->samples;
     pthread_mutex_lock(&samples->lock);
-    if (!samples->index) {
+    if (!samples->index && samples->packed.data) {
         Reader from = reader_open(samples->arena, samples->packed);
-        const Matrix x = samples->packed.data ? matrix_load(&from) : samples->x;
-        samples->index = neighbours_index(samples->arena, &x, model->rule.metric);
+        const Matrix x = matrix_load(&from);
+        samples->index = neighbours_index_in_place(samples->arena, &x, model->rule.metric);
+    } else if (!samples->index) {
+        samples->index = neighbours_index(samples->arena, &samples->x, model->rule.metric);
     }
     pthread_mutex_unlock(&samples->lock);
     return samples->index;
