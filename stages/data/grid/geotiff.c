@@ -62,8 +62,8 @@ static bool compress_strip(void *context, size_t index, Arena *scratch, Error *e
         return false;
     struct isal_zstream *stream = NEW(scratch, struct isal_zstream, 1);
     writer.isal_deflate_stateless_init(stream);
-    stream->level = 2;
-    stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+    stream->level = 3; /* 1 and 2 hash the address of the stream, so their bytes vary from run to run */
+    stream->level_buf_size = ISAL_DEF_LVL3_DEFAULT;
     stream->level_buf = NEW_UNSET(scratch, uint8_t, stream->level_buf_size);
     stream->gzip_flag = IGZIP_ZLIB;
     stream->end_of_stream = 1;
