@@ -1,5 +1,7 @@
 #include "engine/base/file.h"
 
+#include "engine/base/huge_pages.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -75,6 +77,7 @@ static bool read_all(Arena *arena, int file, const char *path, size_t limit, siz
         return true;
     }
     char *data = NEW_UNSET(arena, char, size + 1);
+    huge_pages_supply(data, size);
     size_t done = 0;
     for (ssize_t got = 1; done < size && got > 0; done += (size_t)got)
         if ((got = read(file, data + done, size - done)) < 0)

@@ -1,7 +1,5 @@
 #include "engine/base/number.h"
 
-#include "engine/base/number_short.h"
-
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -9,8 +7,9 @@
 
 __extension__ typedef unsigned __int128 Wide;
 
-const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+/* The powers of ten that a double holds exactly. */
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static const char *read_digits(const char *at, const char *end, uint64_t *value)
 {

@@ -112,6 +112,20 @@ VECTORIZED static void summarise_row(const double *restrict values, size_t count
     }
 }
 
+VECTORIZED static void summarise_nonzeros(const Nonzeros *row, double times, double over, size_t *occurrences,
+                                          double *peaks)
+{
+    double *shares = row->values;
+    for (size_t i = 0; i < row->count; i++)
+        shares[i] = shares[i] * times / over;
+    for (size_t first = 0; first < row->columns; first += 64)
+        for (uint64_t flags = row->flags[first / 64]; flags; flags &= flags - 1, shares++) {
+            const size_t i = first + (size_t)__builtin_ctzll(flags);
+            occurrences[i]++;
+            peaks[i] = *shares > peaks[i] ? *shares : peaks[i];
+        }
+}
+
 TaxonSummary dataset_summarise(Arena *arena, const Dataset *data)
 {
     const size_t count = data->taxa.count;
@@ -120,9 +134,16 @@ TaxonSummary dataset_summarise(Arena *arena, const Dataset *data)
     for (size_t i = 0; data->units == UNITS_OTHER && i < count; i++)
         peaks[i] = -INFINITY;
     const bool as_stored = data->units == UNITS_OTHER || data->units == UNITS_PERCENT;
-    for (size_t row = 0; row < data->values.rows; row++)
-        summarise_row(matrix_row(&data->values, row), count, as_stored ? 1 : 100,
-                      as_stored ? 1 : data->sums[row], occurrences, peaks);
+    Nonzeros cells = nonzeros_new(arena, count);
+    for (size_t row = 0; row < data->values.rows; row++) {
+        const double times = as_stored ? 1 : 100, over = as_stored ? 1 : data->sums[row];
+        if (data->packed) {
+            nonzeros_unpack(&cells, data->packed->row_bytes[row]);
+            summarise_nonzeros(&cells, times, over, occurrences, peaks);
+        } else {
+            summarise_row(matrix_row(&data->values, row), count, times, over, occurrences, peaks);
+        }
+    }
     return (TaxonSummary){occurrences, peaks};
 }
 
@@ -162,7 +183,10 @@ static void save(const void *value, Writer *to)
     for (size_t role = 0; role < ROLE_COUNT; role++)
         write_text(to, data->roles[role]);
     write_names(to, data->taxa);
-    matrix_save(&data->values, to);
+    if (data->packed)
+        packed_rows_save(data->packed, to);
+    else
+        matrix_save(&data->values, to);
     write_size(to, data->units);
     write_doubles(to, data->sums, data->ids.names.count);
     write_doubles(to, data->counted, data->ids.names.count);

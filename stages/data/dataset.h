@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/stage/stage.h"
-#include "stages/numerics/matrix.h"
+#include "stages/numerics/packed_rows.h"
 
 typedef enum { UNITS_COUNTS, UNITS_PERCENT, UNITS_PROPORTION, UNITS_OTHER } Units;
 extern const char *const units_names[]; /* in that order, for `choices` */
@@ -32,6 +32,9 @@ typedef struct {
     const char *roles[ROLE_COUNT]; /* names of numeric columns, or NULL */
     Names taxa;                    /* unique */
     Matrix values;                 /* samples by taxa; not negative or missing unless the units are `other` */
+    /* NULL, but for abundances on their way from a file to stage_yield(), whose `values` then has only a
+     * shape. */
+    const PackedRows *packed;
     Units units;
     /* For each sample, the whole that its values are parts of, in the same units: the count sum, or 100,
      * or 1. Dropping taxa leaves it alone. It is 0 for a barren sample. */

@@ -32,7 +32,7 @@ void vector_add(double *restrict to, double scale, const double *restrict from, 
 /* Settles the sign of an eigenvector. */
 void vector_make_largest_positive(double *vector, size_t count);
 
-/* Zeros, which are most of an assemblage, take one bit each, and small counts two bytes. */
+/* Packed (packed_rows.h), unless that would save little. */
 void matrix_save(const Matrix *matrix, Writer *to);
 /* What is loaded must not be written to. */
 Matrix matrix_load(Reader *from);

@@ -91,8 +91,10 @@ static bool run(const StageCall *call, Error *err)
 {
     const Options *options = call->options;
     Dataset *data = NEW(call->arena, Dataset, 1);
-    if (!read_dataset(call->arena, stage_file(call, options->file), NAME_OF_FILE, &options->read, call->notes,
-                      data, err) ||
+    ReadOptions read = options->read;
+    read.only_to_store = true;
+    if (!read_dataset(call->arena, stage_file(call, options->file), NAME_OF_FILE, &read, call->notes, data,
+                      err) ||
         (options->columns.given && !keep_columns(call, &options->columns, data, err)))
         return false;
     stage_yield(call, data);

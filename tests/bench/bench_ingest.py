@@ -1,4 +1,5 @@
-"""Reading a wide CSV of 65,000 samples by 2,000 taxa, beside data.table::fread and libcsv's bare parsing.
+"""Reading a wide CSV of 65,000 samples by 2,000 taxa, beside data.table::fread and libcsv's bare parsing; and two
+dense tables of measurements.
 
 Varve's time is that of a whole command, which also hashes the file and stores the dataset. fread's is that of
 the call alone, without starting R.
@@ -6,6 +7,7 @@ the call alone, without starting R.
 
 import random
 import subprocess
+import time
 from pathlib import Path
 
 from harness import HERE, RSCRIPT, best, compare, has_r, scratch, timed, varve_stage
@@ -30,6 +32,14 @@ def write_table(path, as_percent):
             file.write(place + ",".join(cells[turn:] + cells[:turn]) + "\n")
 
 
+def write_measurements(path, samples, columns):
+    rng = random.Random(2)
+    with open(path, "w") as file:
+        file.write("sample," + ",".join(f"x{i}" for i in range(columns)) + "\n")
+        for row in range(samples):
+            file.write(f"S{row}," + ",".join(f"{rng.gauss(0, 3):.5f}" for _ in range(columns)) + "\n")
+
+
 def fread_seconds(path, threads):
     if not has_r("data.table"):
         return None
@@ -48,9 +58,14 @@ with scratch() as name:
         for threads in (1, 2):
             ours = varve_stage(folder, "data", threads=threads)
             case = f"{SAMPLES} x {TAXA} {units}, Varve on {threads} thread(s)"
-            compare(case, ours.wall, {"fread, 1 thread": fread[1]}, target=1)
-            if threads > 1 and fread[threads]:
-                print(f"  fread on {threads} threads takes {fread[threads]:.4f} s")
+            compare(case, ours.wall, {f"fread, {threads} thread(s)": fread[threads]})
             print(f"  libcsv's bare parsing takes {bare:.4f} s; Varve takes {ours.wall / bare:.2f} x that")
             ratio = ours.megabytes / (SAMPLES * TAXA * 8 / 2**20)
             print(f"  peak memory {ratio:.2f} x the matrix, target under 2: {'met' if ratio < 2 else 'MISSED'}")
+    for samples, columns in (50_000, 19), (15_000, 100):
+        write_measurements(folder / "wide.csv", samples, columns)
+        time.sleep(2)  # a file that has only just been written is hashed twice
+        for threads in (1, 2):
+            peers = {f"fread, {threads} thread(s)": fread_seconds(folder / "wide.csv", threads)}
+            ours = varve_stage(folder, "data", threads=threads)
+            compare(f"{samples} x {columns} with five decimals, Varve on {threads} thread(s)", ours.wall, peers)

@@ -3,7 +3,6 @@
 #include "engine/base/file.h"
 #include "engine/base/index.h"
 #include "engine/base/number.h"
-#include "engine/base/number_short.h"
 #include "engine/base/pool.h"
 #include "engine/base/rng.h"
 
@@ -94,20 +93,25 @@ TEST(long_decimals_round_as_the_library_does)
 
 TEST(short_numbers_are_parsed_as_others_are)
 {
+    enum { COUNT = 200003, ROOM = NUMBER_TEXT_SIZE };
     Rng rng = rng_seeded(5);
-    for (int trial = 0; trial < 200000; trial++) {
-        char around[40], *text = around + 16;
-        for (size_t i = 0; i < sizeof around; i++)
-            around[i] = "0123456789....--/:e+"[rng_below(&rng, rng_below(&rng, 6) ? 10 : 20)];
-        const size_t length = rng_below(&rng, 19);
-        text[length] = '\0';
-        double usual, quick;
-        const bool suits =
-            number_parse(text, &usual) && !strpbrk(text, "e+") && length - (*text == '-') <= 16;
-        assert_int_equal(number_parse_short(text, length, &quick), suits);
-        if (suits)
-            assert_memory_equal(&quick, &usual, sizeof usual);
+    const char **texts = NEW(arena, const char *, COUNT);
+    char *text = NEW(arena, char, (size_t)COUNT *ROOM);
+    for (size_t i = 0; i < COUNT; i++, text += ROOM) {
+        for (size_t at = 0; at < ROOM; at++)
+            text[at] = "0123456789....--/:e+\xb1"[rng_below(&rng, rng_below(&rng, 6) ? 10 : 21)];
+        text[rng_below(&rng, i < COUNT / 2 ? 5 : 20)] = '\0';
+        if (i < COUNT / 2 && rng_below(&rng, 100))
+            number_format((double)rng_below(&rng, 1 + rng_below(&rng, 1010)), text);
+        texts[i] = text;
     }
+    double *quick = NEW(arena, double, COUNT), usual;
+    number_parse_batch(texts, COUNT, quick);
+    for (size_t i = 0; i < COUNT; i++)
+        if (number_parse(texts[i], &usual) && !strpbrk(texts[i], "e+") && strlen(texts[i]) <= 15)
+            assert_memory_equal(&quick[i], &usual, sizeof usual);
+        else
+            assert_true(isnan(quick[i]));
 }
 
 TEST(only_plain_decimals_are_numbers)

@@ -217,7 +217,10 @@ static void put(Buffer *out, const Style *style, const char *text, bool last)
 
 static const char *spelt(Arena *arena, const Style *style, double value)
 {
-    char *text = text_copy(arena, value == 0 && style->blanks ? "" : number_text(arena, value));
+    char *text = text_copy(arena, value != 0      ? number_text(arena, value)
+                                  : style->blanks ? ""
+                                  : style->titled ? "0.0"
+                                                  : "0");
     if (style->comma && strchr(text, '.'))
         *strchr(text, '.') = ',';
     return text;
@@ -363,6 +366,36 @@ static Hash stored_hash(const Dataset *data)
     return writer_hash(&to);
 }
 
+static Hash taxa_hash(Arena *arena, const Dataset *data)
+{
+    Writer to = {0};
+    const Table taxa = dataset_kind.make_digest(arena, data);
+    table_save(&taxa, &to);
+    return writer_hash(&to);
+}
+
+TEST(a_table_that_stays_packed_is_stored_as_its_matrix_is)
+{
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        Rng rng = rng_seeded(seed);
+        const Dataset data = random_counts(arena, &rng, 20 + rng_below(&rng, 600), 40 + rng_below(&rng, 160));
+        for (size_t row = 0; row < data.values.rows; row++) {
+            const double sum = matrix_row_sum(&data.values, row);
+            for (double *value = matrix_row(&data.values, row); value < matrix_row(&data.values, row + 1);
+                 value++)
+                *value = seed % 3 == 0 ? 100 * *value / sum : row % 2 ? ceil(*value) : *value;
+        }
+        const char *path = saved(arena, written(arena, &data, &(Style){.separator = ',', .line_end = "\n"}));
+        ReadOptions options = READ_DEFAULTS;
+        options.only_to_store = true;
+        const Dataset packed = must_succeed(read_path(arena, path, &options)).data,
+                      whole = must_succeed(read_path(arena, path, NULL)).data;
+        assert_true(packed.packed && !whole.packed);
+        assert_true(hash_equal(stored_hash(&packed), stored_hash(&whole)));
+        assert_true(hash_equal(taxa_hash(arena, &packed), taxa_hash(arena, &whole)));
+    }
+}
+
 TEST(numbers_far_down_an_r_table_are_kept_in_every_layout)
 {
     for (const char *const *name = WORDS("wide", "totalled", "long", "turned"); *name; name++) {
@@ -418,6 +451,7 @@ int main(void)
         CASE(threads_share_a_large_table),
         CASE(published_tables_need_no_settings),
         CASE(an_r_table_reads_as_its_csv_does),
+        CASE(a_table_that_stays_packed_is_stored_as_its_matrix_is),
         CASE(numbers_far_down_an_r_table_are_kept_in_every_layout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,42 @@
 
 #include "engine/base/number.h"
 
+void draft_make_values(Draft *draft, bool packed)
+{
+    const size_t rows = draft->rows, taxa = draft->taxa.count;
+    draft->dense = packed ? (Matrix){rows, taxa, NULL} : matrix_zeroed(draft->result, rows, taxa);
+    draft->packed = NULL;
+    if (!packed)
+        return;
+    const PackedRows matrix = {rows, taxa, NEW(draft->result, Bytes, rows)};
+    const Nonzeros unpacked = nonzeros_new(draft->arena, taxa);
+    draft->packed = COPY(draft->result, PackedRows, &matrix, 1);
+    draft->unpacked = COPY(draft->arena, Nonzeros, &unpacked, 1);
+    draft->row = NEW(draft->arena, double, taxa);
+}
+
+Matrix *draft_matrix(Draft *draft)
+{
+    if (draft->packed)
+        draft->dense = packed_rows_expand(draft->result, draft->packed);
+    draft->packed = NULL;
+    return &draft->dense;
+}
+
+const double *draft_row(const Draft *draft, size_t row)
+{
+    if (!draft->packed)
+        return matrix_row(&draft->dense, row);
+    nonzeros_unpack(draft->unpacked, draft->packed->row_bytes[row]);
+    nonzeros_spread(draft->unpacked, memset(draft->row, 0, draft->taxa.count * sizeof(double)));
+    return draft->row;
+}
+
+double draft_row_sum(const Draft *draft, size_t row)
+{
+    return matrix_row_sum(&(Matrix){1, draft->taxa.count, (double *)draft_row(draft, row)}, 0);
+}
+
 const char *draft_sample(const Draft *draft, size_t row)
 {
     const char *word = draft->frame->row_word;
@@ -53,7 +89,7 @@ Field *draft_field(const Draft *draft, Meaning meaning)
 static void keep_as_fields(Draft *draft, const size_t *taxa, size_t count)
 {
     enum { BLOCK_ROWS = 64 };
-    double *numbers = NEW_UNSET(draft->result, double, count * draft->rows);
+    double *numbers = matrix_zeroed(draft->result, count, draft->rows).values;
     for (size_t i = 0; i < count; i++) {
         const Taxon *was = &draft->taxa.items[taxa[i]];
         PUSH(draft->arena, &draft->fields,
@@ -63,7 +99,7 @@ static void keep_as_fields(Draft *draft, const size_t *taxa, size_t count)
     for (size_t first = 0; first < draft->rows; first += BLOCK_ROWS)
         for (size_t i = 0; i < count; i++)
             for (size_t row = first; row < first + BLOCK_ROWS && row < draft->rows; row++)
-                numbers[i * draft->rows + row] = matrix_row(&draft->values, row)[taxa[i]];
+                numbers[i * draft->rows + row] = draft_value(draft, row, taxa[i]);
 }
 
 const char *draft_remove_taxa(Draft *draft, const bool *flags, bool keep)
@@ -81,16 +117,17 @@ const char *draft_remove_taxa(Draft *draft, const bool *flags, bool keep)
     }
     if (removed.count == 0)
         return NULL;
+    Matrix *values = draft_matrix(draft);
     if (keep)
         keep_as_fields(draft, gone, removed.count);
     /* In place: the matrix may be most of the memory there is. */
-    double *to = draft->values.values;
+    double *to = values->values;
     for (size_t row = 0; row < draft->rows; row++)
         for (size_t i = 0; i < count; i++)
-            *to++ = matrix_row(&draft->values, row)[kept[i]];
+            *to++ = matrix_row(values, row)[kept[i]];
     for (size_t i = 0; i < count; i++)
         draft->taxa.items[i] = draft->taxa.items[kept[i]];
-    draft->taxa.count = draft->values.columns = count;
+    draft->taxa.count = values->columns = count;
     return names_join(draft->arena, NAMES_OF(removed), 40);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "stages/data/read/frame.h"
+#include "stages/numerics/packed_rows.h"
 
 /* A descriptive column. */
 typedef struct {
@@ -41,7 +42,12 @@ typedef struct {
     bool numbered;    /* the ids are row numbers that the user did not ask for */
     VECTOR(Field) fields;
     VECTOR(Taxon) taxa;
-    Matrix values;    /* in `result`; NAN where a cell is missing or at fault */
+    /* The taxa's values, in `result`; NAN where a cell is missing or at fault. A table that is mostly zeros
+     * stays packed unless something must be changed. Use draft_value(), draft_row() and draft_matrix(). */
+    Matrix dense;
+    PackedRows *packed; /* or NULL */
+    Nonzeros *unpacked; /* for draft_row() */
+    double *row;
     double *row_sums; /* once the units have been judged from them */
 
     bool taxa_chosen;   /* by the user or by the file's form, so not to be second-guessed */
@@ -65,7 +71,7 @@ bool transposed_turn(Arena *arena, const Frame *frame, const ReadOptions *option
                      Error *err);
 bool wide_read(Draft *draft, Error *err);
 /* For wide_read(): reads the rows into the matrix and the fields. */
-void draft_fill(Draft *draft, const Record *rows, const bool *is_taxon);
+void draft_fill(Draft *draft, const Record *rows, const bool *is_taxon, bool mostly_zeros);
 /* After it, if nothing said which way the table lies. */
 bool draft_check_orientation(const Draft *draft, Error *err);
 bool long_read(Draft *draft, Error *err);
@@ -81,9 +87,23 @@ bool draft_find_units(Draft *draft, Error *err);
 void draft_warn_of_spike(const Draft *draft);
 void draft_warn_of_lost_taxa(const Draft *draft);
 bool draft_describe(Draft *draft, Dataset *data, Error *err);
-bool occurrences_clean(const Draft *draft, Dataset *data, Error *err);
+bool occurrences_clean(Draft *draft, Dataset *data, Error *err);
 
 /* For those. */
+
+/* Zeros, or else rows that are still to be packed. */
+void draft_make_values(Draft *draft, bool packed);
+/* The values as a matrix that may be changed. */
+Matrix *draft_matrix(Draft *draft);
+/* It lasts until the next call. */
+const double *draft_row(const Draft *draft, size_t row);
+double draft_row_sum(const Draft *draft, size_t row);
+
+static inline double draft_value(const Draft *draft, size_t row, size_t taxon)
+{
+    return draft->packed ? packed_rows_cell(draft->packed, row, taxon)
+                         : matrix_row(&draft->dense, row)[taxon];
+}
 
 /* Neither whole nor a half, as a broken grain is counted. */
 ALWAYS_INLINE bool is_fractional(double value)

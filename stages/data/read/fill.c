@@ -1,12 +1,8 @@
 /* From the cells of a wide table to the matrix: where a large file's time goes. */
 #include "engine/base/number.h"
-#include "engine/base/number_short.h"
 #include "engine/base/pool.h"
 #include "stages/data/read/draft.h"
-
-#include <endian.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "stages/data/read/scan.h"
 
 /* What one block of rows held. */
 typedef struct {
@@ -14,6 +10,105 @@ typedef struct {
     size_t fault_count;
     Fault faults[FAULTS_LISTED];
 } Tally;
+
+/* One row on its way. */
+typedef struct {
+    const Draft *draft;
+    bool plain; /* a cell that is a number in the usual spelling means just that */
+    Tally tally;
+    size_t row;
+    uint32_t line;
+    Nonzeros values;
+    CellPlaces places;
+    double *parsed; /* for each of those */
+} Target;
+
+static double read_any_cell(Target *to, size_t taxon, const char *cell)
+{
+    Tally *tally = &to->tally;
+    double value;
+    if (!(to->plain && number_parse(cell, &value)) && !draft_read_cell(to->draft, cell, &value) &&
+        tally->fault_count++ < FAULTS_LISTED)
+        tally->faults[tally->fault_count - 1] = (Fault){to->row, taxon, to->line, cell};
+    tally->zeros |= value == 0 && (*cell == '0' || *cell == '.');
+    tally->irregular |= !is_abundance(value);
+    return value;
+}
+
+/* Reads a run of taxa, and returns the cell after it. */
+VECTORIZED static const char *read_run(Target *to, const char *cells, size_t first_taxon, size_t count)
+{
+    const Scan scan = scan_past_zeros(cells, count, to->places);
+    const bool plain = to->plain;
+    bool zeros = scan.found < count, irregular = false;
+    Nonzeros values = to->values;
+    number_parse_batch(to->places.cells, scan.found, to->parsed);
+    for (size_t i = 0; i < scan.found; i++) {
+        const size_t taxon = first_taxon + to->places.positions[i];
+        double value = to->parsed[i];
+        if (plain && !isnan(value)) {
+            zeros |= value == 0 && !signbit(value);
+            irregular |= value < 0;
+        } else if (plain && !*to->places.cells[i]) {
+            irregular = true;
+        } else {
+            value = read_any_cell(to, taxon, to->places.cells[i]);
+        }
+        nonzeros_add(&values, taxon, value);
+    }
+    to->values = values;
+    to->tally.zeros |= zeros;
+    to->tally.irregular |= irregular;
+    return scan.after;
+}
+
+/* The same for columns whose numbers the frame may hold. */
+static const char *copy_run(Target *to, const double *const *numbers, const char *cell, size_t first_taxon,
+                            size_t count)
+{
+    for (size_t i = 0; i < count; i++, cell = cell_after(cell)) {
+        const double value = numbers[i] ? numbers[i][to->line - 1] : read_any_cell(to, first_taxon + i, cell);
+        to->tally.zeros |= value == 0;
+        to->tally.irregular |= !is_abundance(value);
+        nonzeros_add(&to->values, first_taxon + i, value);
+    }
+    return cell;
+}
+
+static void read_row(Target *to, const char *cell, const bool *is_taxon)
+{
+    const size_t width = to->draft->frame->header.count;
+    const double *const *numbers = to->draft->frame->numbers;
+    const Field *field = to->draft->fields.items;
+    nonzeros_clear(&to->values);
+    for (size_t column = 0, taxon = 0; column < width;) {
+        const bool *other = memchr(is_taxon + column, false, width - column);
+        const size_t run = other ? (size_t)(other - is_taxon) - column : width - column;
+        if (run > 0)
+            cell =
+                numbers ? copy_run(to, numbers + column, cell, taxon, run) : read_run(to, cell, taxon, run);
+        taxon += run;
+        for (column += run; column < width && !is_taxon[column]; column++, field++, cell = cell_after(cell))
+            if (numbers && numbers[column])
+                field->numbers[to->row] = numbers[column][to->line - 1];
+            else
+                field->cells[to->row] = cell;
+    }
+}
+
+/* Between long rows of taxa, each cell of a field would later be fetched from a page of its own. */
+static void bring_together(Arena *arena, const char **cells, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(cells[i]) + 1;
+    char *to = NEW_UNSET(arena, char, size);
+    for (size_t i = 0; i < count; i++) {
+        const char *cell = cells[i];
+        cells[i] = to;
+        to = stpcpy(to, cell) + 1;
+    }
+}
 
 typedef struct {
     const Draft *draft;
@@ -23,170 +118,46 @@ typedef struct {
     Tally *tallies;
 } Filling;
 
-/* One row on its way. */
-typedef struct {
-    const Draft *draft;
-    Tally *tally;
-    double *values;
-    size_t row;
-    uint32_t line;
-    bool plain; /* a cell that is a number in the usual spelling means just that */
-} Target;
-
-static void read_any_cell(const Target *to, size_t taxon, const char *cell, size_t length)
-{
-    Tally *tally = to->tally;
-    double *value = &to->values[taxon];
-    if (!(to->plain && number_parse_span(cell, length, value)) && !draft_read_cell(to->draft, cell, value) &&
-        tally->fault_count++ < FAULTS_LISTED)
-        tally->faults[tally->fault_count - 1] = (Fault){to->row, taxon, to->line, cell};
-    tally->zeros |= *value == 0 && (*cell == '0' || *cell == '.');
-    tally->irregular |= !is_abundance(*value);
-}
-
-/* Most counts have one digit or two, and which cannot be foreseen, so both take the same branch. */
-ALWAYS_INLINE void read_cell(const Target *to, size_t taxon, const char *cell, size_t length)
-{
-    const unsigned first = (unsigned)(cell[0] - '0'), last = (unsigned)(cell[length > 1] - '0');
-    double value;
-    if (to->plain & (length <= 2) & (first - 1 < 9) & (last < 10)) {
-        to->values[taxon] = (int)(10 * first * ((unsigned)length - 1) + last);
-    } else if (length == 0 && to->plain) {
-        to->values[taxon] = NAN;
-        to->tally->irregular = true;
-    } else if (to->plain && number_parse_short(cell, length, &value)) {
-        to->values[taxon] = value;
-        to->tally->zeros |= (value == 0) & (*cell != '-');
-        to->tally->irregular |= value < 0;
-    } else {
-        read_any_cell(to, taxon, cell, length);
-    }
-}
-
-enum { WINDOW = RECORD_MARGIN };
-
-/* A bit for each byte of the window that is `wanted`. */
-ALWAYS_INLINE uint64_t find_bytes(const char *window, char wanted)
-{
-    unsigned char equal[WINDOW];
-    for (size_t i = 0; i < WINDOW; i++)
-        equal[i] = window[i] == wanted;
-    uint64_t bits = 0;
-    for (size_t i = 0; i < WINDOW; i += 8) {
-        uint64_t word;
-        memcpy(&word, equal + i, sizeof word);
-        /* The product gathers the lowest bit of each byte in the highest byte. */
-        bits |= (le64toh(word) * 0x0102040810204080 >> 56) << i;
-    }
-    return bits;
-}
-
-/* Reads a run of taxa, and returns the cell after it. Zeros are skipped a window at a time, since the matrix
- * starts as zeros. */
-VECTORIZED static const char *fill_run(const Target *to, const char *cell, size_t taxon, size_t end)
-{
-    uint64_t any_zeros = 0;
-    while (taxon < end) {
-        uint64_t ends = find_bytes(cell, '\0');
-        if (!ends) {
-            read_any_cell(to, taxon++, cell, strlen(cell));
-            cell = cell_after(cell);
-            continue;
-        }
-        if ((size_t)__builtin_popcountll(ends) > end - taxon) {
-            uint64_t beyond = ends;
-            for (size_t i = taxon; i < end; i++)
-                beyond &= beyond - 1;
-            ends ^= beyond;
-        }
-        const int last = 63 - __builtin_clzll(ends);
-        const uint64_t starts = (ends << 1 | 1) & UINT64_MAX >> (63 - last);
-        const uint64_t zeros = starts & find_bytes(cell, '0') & ends >> 1;
-        for (uint64_t others = starts & ~zeros; others; others &= others - 1) {
-            const int at = __builtin_ctzll(others);
-            const int before = __builtin_popcountll(ends & (((uint64_t)1 << at) - 1));
-            read_cell(to, taxon + (size_t)before, cell + at, (size_t)__builtin_ctzll(ends >> at));
-        }
-        any_zeros |= zeros;
-        taxon += (size_t)__builtin_popcountll(ends);
-        cell += last + 1;
-    }
-    to->tally->zeros |= any_zeros != 0;
-    return cell;
-}
-
-/* The same for a run of columns whose numbers the frame may hold. */
-static const char *copy_run(const Target *to, const double *const *numbers, const char *cell, size_t taxon,
-                            size_t end)
-{
-    for (; taxon < end; taxon++, numbers++, cell = cell_after(cell)) {
-        if (!*numbers) {
-            read_any_cell(to, taxon, cell, strlen(cell));
-            continue;
-        }
-        const double value = to->values[taxon] = (*numbers)[to->line - 1];
-        to->tally->zeros |= value == 0;
-        to->tally->irregular |= !is_abundance(value);
-    }
-    return cell;
-}
-
-static void fill_row(const Filling *filling, size_t row, Tally *tally)
-{
-    const Draft *draft = filling->draft;
-    const bool plain = !draft->frame->notation.decimal_comma && draft->options->marks.count == 0;
-    const Target to = {draft, tally, matrix_row(&draft->values, row), row, filling->rows[row].line, plain};
-    const size_t width = draft->frame->header.count;
-    const double *const *numbers = draft->frame->numbers;
-    const char *cell = filling->rows[row].cells;
-    const Field *field = draft->fields.items;
-    for (size_t column = 0, taxon = 0; column < width;) {
-        const bool *other = memchr(filling->is_taxon + column, false, width - column);
-        const size_t run = other ? (size_t)(other - filling->is_taxon) - column : width - column;
-        cell = numbers ? copy_run(&to, numbers + column, cell, taxon, taxon + run)
-                       : fill_run(&to, cell, taxon, taxon + run);
-        taxon += run;
-        for (column += run; column < width && !filling->is_taxon[column];
-             column++, field++, cell = cell_after(cell))
-            if (numbers && numbers[column])
-                field->numbers[row] = numbers[column][to.line - 1];
-            else
-                field->cells[row] = cell;
-    }
-}
-
-/* Asking for a block's pages at once costs less than a fault for each. It is only a hint. */
-static void claim_pages(Matrix block)
-{
-#ifdef MADV_POPULATE_WRITE
-    const size_t into_page = (uintptr_t)block.values % (size_t)getpagesize();
-    madvise((char *)block.values - into_page, into_page + block.rows * block.columns * sizeof(double),
-            MADV_POPULATE_WRITE);
-#endif
-}
-
 static bool fill_block(void *context, size_t block, Arena *scratch, Error *err)
 {
-    (void)scratch, (void)err;
+    enum { MANY_TAXA = 100 };
+    (void)err;
     const Filling *filling = context;
-    const size_t first = block * filling->block_rows, left = filling->draft->rows - first;
-    const size_t rows = left < filling->block_rows ? left : filling->block_rows;
-    claim_pages(matrix_slice(&filling->draft->values, first, rows));
-    Tally tally = {0};
-    for (size_t row = first; row < first + rows; row++)
-        fill_row(filling, row, &tally);
-    filling->tallies[block] = tally;
+    const Draft *draft = filling->draft;
+    const size_t first = block * filling->block_rows, left = draft->rows - first, taxa = draft->taxa.count;
+    const size_t end = first + (left < filling->block_rows ? left : filling->block_rows);
+    Target to = {.draft = draft,
+                 .plain = !draft->frame->notation.decimal_comma && draft->options->marks.count == 0,
+                 .values = nonzeros_new(scratch, taxa),
+                 .places = {NEW_UNSET(scratch, const char *, taxa + SCAN_SPARE_PLACES),
+                            NEW_UNSET(scratch, uint32_t, taxa + SCAN_SPARE_PLACES)},
+                 .parsed = NEW_UNSET(scratch, double, taxa)};
+    Bytes *packed = draft->packed ? draft->packed->row_bytes : NULL;
+    char *bytes = packed ? arena_unset(scratch, end - first, packed_row_limit(taxa)) : NULL;
+    size_t size = 0;
+    for (to.row = first; to.row < end; to.row++) {
+        to.line = filling->rows[to.row].line;
+        read_row(&to, filling->rows[to.row].cells, filling->is_taxon);
+        if (packed)
+            size += packed[to.row].size = nonzeros_pack(&to.values, bytes + size);
+        else
+            nonzeros_spread(&to.values, matrix_row(&draft->dense, to.row));
+    }
+    const char *kept = packed ? COPY(draft->result, char, bytes, size) : NULL;
+    for (size_t row = first; packed && row < end; kept += packed[row++].size)
+        packed[row].data = kept;
+    for (size_t i = 0; taxa >= MANY_TAXA && i < draft->fields.count; i++)
+        if (draft->fields.items[i].cells)
+            bring_together(draft->arena, draft->fields.items[i].cells + first, end - first);
+    filling->tallies[block] = to.tally;
     return true;
 }
 
-void draft_fill(Draft *draft, const Record *rows, const bool *is_taxon)
+static void make_room(Draft *draft, const bool *is_taxon, bool pack)
 {
-    enum { BLOCK_CELLS = 1 << 16 };
     const Frame *frame = draft->frame;
-    const size_t width = frame->header.count;
-    Filling filling = {draft, rows, is_taxon, 1 + BLOCK_CELLS / width, NULL};
-    draft->fields.count = draft->faults.count = draft->fault_count = 0;
-    for (size_t i = 0; i < width; i++)
+    draft->fields.count = 0;
+    for (size_t i = 0; i < frame->header.count; i++)
         if (!is_taxon[i]) {
             Field field = {frame->header.items[i], frame->meanings[i], .place = frame->column_places[i]};
             if (frame->numbers && frame->numbers[i])
@@ -195,10 +166,18 @@ void draft_fill(Draft *draft, const Record *rows, const bool *is_taxon)
                 field.cells = NEW_UNSET(draft->arena, const char *, draft->rows);
             PUSH(draft->arena, &draft->fields, field);
         }
-    draft->values = matrix_zeroed(draft->result, draft->rows, draft->taxa.count);
+    draft_make_values(draft, pack);
+}
+
+void draft_fill(Draft *draft, const Record *rows, const bool *is_taxon, bool mostly_zeros)
+{
+    enum { BLOCK_CELLS = 1 << 16 };
+    make_room(draft, is_taxon, mostly_zeros && !draft->predictors);
+    Filling filling = {draft, rows, is_taxon, 1 + BLOCK_CELLS / draft->frame->header.count, NULL};
     const size_t blocks = (draft->rows + filling.block_rows - 1) / filling.block_rows;
     filling.tallies = NEW(draft->arena, Tally, blocks);
     parallel_for(blocks, fill_block, &filling, NULL);
+    draft->faults.count = draft->fault_count = 0;
     for (const Tally *tally = filling.tallies; tally < filling.tallies + blocks; tally++) {
         draft->writes_zeros |= tally->zeros;
         draft->irregular |= tally->irregular;

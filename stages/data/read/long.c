@@ -285,7 +285,7 @@ static bool check_repeats(const Pivot *pivot, Error *err)
 static void fill(const Pivot *pivot)
 {
     Draft *draft = pivot->draft;
-    draft->values = matrix_zeroed(draft->result, draft->rows, draft->taxa.count);
+    draft_make_values(draft, false);
     /* Leaving rows out is this table's way of writing zeros, unless it has every pair. */
     draft->writes_zeros = pivot->rows < draft->rows * draft->taxa.count;
     for (size_t row = 0; row < pivot->rows; row++) {
@@ -293,7 +293,7 @@ static void fill(const Pivot *pivot)
             continue;
         const Fault place = {pivot->samples.of_row[row], pivot->taxa.of_row[row],
                              draft->frame->rows[row].line, pivot->columns[pivot->value_column].cells[row]};
-        double value, *sum = &matrix_row(&draft->values, place.row)[place.taxon];
+        double value, *sum = &matrix_row(&draft->dense, place.row)[place.taxon];
         if (!draft_read_cell(draft, place.cell, &value) && draft->fault_count++ < FAULTS_LISTED)
             PUSH(draft->arena, &draft->faults, place);
         draft->writes_zeros |= value == 0 && *place.cell == '0';

@@ -51,7 +51,7 @@ static const Flaw *find_flaws(const Draft *draft, const double *lon, const doubl
     return flaws;
 }
 
-bool occurrences_clean(const Draft *draft, Dataset *data, Error *err)
+bool occurrences_clean(Draft *draft, Dataset *data, Error *err)
 {
     const int records = draft->options->records;
     if (records == RECORDS_ALL || (records != RECORDS_CLEAN && !draft_is_darwin_core(draft)))
@@ -82,6 +82,8 @@ bool occurrences_clean(const Draft *draft, Dataset *data, Error *err)
         return true;
     note(draft->notes, "Read %zu records and kept %zu. Removed %s; 'records: all' keeps them.", draft->rows,
          kept.count, removed);
+    data->values = *draft_matrix(draft);
+    data->packed = NULL;
     *data = dataset_take(draft->result, data, (Rows){kept.items, kept.count});
     return true;
 }

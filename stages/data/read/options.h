@@ -39,6 +39,7 @@ typedef struct {
     Names groups, elements;
     int blanks, duplicates, records;
     MAP_OF(double) marks;
+    bool only_to_store; /* no setting: the caller can do with the dataset's `packed` in place of its values */
 } ReadOptions;
 
 #define READ_DEFAULTS \

@@ -18,9 +18,9 @@ static bool make_wholes(Moments sums)
 /* Samples are counted to like sums, whereas a few taxa are common and most are rare. */
 bool draft_check_orientation(const Draft *draft, Error *err)
 {
-    const Matrix *values = &draft->values;
-    if (draft->taxa_chosen || draft->predictors || draft->options->id.count > 0 ||
-        values->columns < LEAST_EACH_WAY || values->rows < LEAST_EACH_WAY || values->rows > MOST_TAXA)
+    const size_t taxa = draft->taxa.count;
+    if (draft->taxa_chosen || draft->predictors || draft->options->id.count > 0 || taxa < LEAST_EACH_WAY ||
+        draft->rows < LEAST_EACH_WAY || draft->rows > MOST_TAXA)
         return true;
     for (size_t i = 0; i < draft->fields.count; i++)
         if (draft->fields.items[i].meaning <= MEANS_RECORD)
@@ -28,19 +28,19 @@ bool draft_check_orientation(const Draft *draft, Error *err)
     for (size_t i = 0; i < draft->taxa.count; i++)
         if (draft->taxa.items[i].meaning == MEANS_ORGANISM)
             return true;
-    double *totals = NEW(draft->arena, double, values->columns);
+    double *totals = NEW(draft->arena, double, taxa);
     Moments rows = {0};
-    for (size_t row = 0; row < values->rows; row++) {
-        const double *cells = matrix_row(values, row);
+    for (size_t row = 0; row < draft->rows; row++) {
+        const double *cells = draft_row(draft, row);
         double sum = 0;
-        for (size_t i = 0; i < values->columns; i++) {
+        for (size_t i = 0; i < taxa; i++) {
             const double value = is_abundance(cells[i]) ? cells[i] : 0;
             sum += value;
             totals[i] += value;
         }
         moments_add(&rows, sum);
     }
-    const Moments columns = moments_of(totals, values->columns, 1);
+    const Moments columns = moments_of(totals, taxa, 1);
     const bool turned =
         make_wholes(columns) ? unevenness(rows) > 0.1 : unevenness(columns) < 0.5 && unevenness(rows) > 1;
     return !turned || fail(err,

@@ -128,10 +128,11 @@ static bool finish_draft(Draft *draft, const char *path, Dataset *out, Error *er
         taxa[i] = text_copy(draft->result, draft->taxa.items[i].name);
     *out = (Dataset){.ids.names = {draft->ids, draft->rows},
                      .taxa = {taxa, draft->taxa.count},
-                     .values = draft->values,
+                     .values = draft->options->only_to_store ? draft->dense : *draft_matrix(draft),
                      .units = draft->units,
                      .lines = COPY(draft->result, uint32_t, draft->lines, draft->rows),
                      .line_word = draft->frame->row_word};
+    out->packed = draft->packed;
     if (!draft_describe(draft, out, err) ||
         (draft->numbered && !hash_source(draft, path, &out->ids.numbered_in, err)))
         return false;

@@ -11,7 +11,7 @@ enum { SHEET_COLUMN_LIMIT = 1000000 };
 /* The cell of a workbook's formula that was saved without its value. */
 #define UNCALCULATED_FORMULA "#UNCALCULATED!"
 
-enum { RECORD_MARGIN = 64 };
+enum { RECORD_MARGIN = 80 };
 
 /* A row: `count` trimmed strings, one after another. RECORD_MARGIN bytes on either side may be read, so that
  * cells can be taken many bytes at a time. */

@@ -8,8 +8,9 @@ static bool is_steady(const Draft *draft, size_t taxon)
 {
     size_t rises = 0, falls = 0;
     for (size_t row = 1; row < draft->rows; row++) {
-        const double step =
-            matrix_row(&draft->values, row)[taxon] - matrix_row(&draft->values, row - 1)[taxon];
+        if (10 * (row - 1 - (rises > falls ? rises : falls)) > draft->rows)
+            return false;
+        const double step = draft_value(draft, row, taxon) - draft_value(draft, row - 1, taxon);
         rises += step > 0;
         falls += step < 0;
     }
@@ -19,18 +20,21 @@ static bool is_steady(const Draft *draft, size_t taxon)
 static bool holds_years(const Draft *draft, size_t taxon)
 {
     for (size_t row = 0; row < draft->rows; row++) {
-        const double value = matrix_row(&draft->values, row)[taxon];
+        const double value = draft_value(draft, row, taxon);
         if (!(value >= 1800 && value <= 2100) || value != floor(value))
             return false;
     }
     return true;
 }
 
-static bool is_presence_or_absence(const Matrix *values)
+static bool is_presence_or_absence(const Draft *draft)
 {
-    for (size_t i = 0; i < values->rows * values->columns; i++)
-        if (values->values[i] != 0 && values->values[i] != 1)
-            return false;
+    for (size_t row = 0; row < draft->rows; row++) {
+        const double *values = draft_row(draft, row);
+        for (size_t i = 0; i < draft->taxa.count; i++)
+            if (values[i] != 0 && values[i] != 1)
+                return false;
+    }
     return true;
 }
 
@@ -41,15 +45,15 @@ static bool numbers_groups(const Draft *draft, size_t taxon)
     Index *met = index_create(draft->arena, 0);
     size_t runs = 0;
     for (size_t row = 0; row < draft->rows; row++) {
-        const double value = matrix_row(&draft->values, row)[taxon];
-        if (row > 0 && value == matrix_row(&draft->values, row - 1)[taxon])
+        const double value = draft_value(draft, row, taxon);
+        if (row > 0 && value == draft_value(draft, row - 1, taxon))
             continue;
         if (!(value > 0) || value != floor(value) ||
             index_add(met, number_text(draft->arena, value), runs) != runs ||
             ++runs * SHORTEST_RUN > draft->rows)
             return false;
     }
-    return draft->rows >= FEWEST_ROWS && !is_presence_or_absence(&draft->values);
+    return draft->rows >= FEWEST_ROWS && !is_presence_or_absence(draft);
 }
 
 static bool is_axis(const Draft *draft, size_t taxon)
@@ -107,7 +111,7 @@ void draft_warn_of_spike(const Draft *draft)
             continue;
         size_t presences = 0;
         for (size_t row = 0; row < draft->rows; row++)
-            presences += matrix_row(&draft->values, row)[i] > 0;
+            presences += draft_value(draft, row, i) > 0;
         if (10 * presences >= 9 * draft->rows)
             note_warning(draft->notes,
                          "'%s' counts as a taxon, but is in %zu of %zu samples, as added marker spores would "

@@ -13,7 +13,7 @@ static bool equals_row_sums(const Draft *draft, const Field *field)
     for (size_t row = 0; row < draft->rows; row++) {
         double total;
         field_read(draft, field, row, &total);
-        if (!agree(total, matrix_row_sum(&draft->values, row)))
+        if (!agree(total, draft_row_sum(draft, row)))
             return false;
     }
     return true;
@@ -35,24 +35,28 @@ static double blank_as_zero(double value)
     return isnan(value) ? 0 : value;
 }
 
-static double column_sum(const Draft *draft, size_t taxon, size_t rows)
+static const double *column_sums(const Draft *draft, size_t rows)
 {
-    double sum = 0;
-    for (size_t row = 0; row < rows; row++)
-        sum += blank_as_zero(matrix_row(&draft->values, row)[taxon]);
-    return sum;
+    double *sums = NEW(draft->arena, double, draft->taxa.count);
+    for (size_t row = 0; row < rows; row++) {
+        const double *values = draft_row(draft, row);
+        for (size_t i = 0; i < draft->taxa.count; i++)
+            sums[i] += blank_as_zero(values[i]);
+    }
+    return sums;
 }
 
 static bool equals_column_sums(const Draft *draft, Record row)
 {
     const Frame *frame = draft->frame;
     const Names cells = record_cells(draft->arena, row, frame->header.count);
+    const double *sums = column_sums(draft, draft->rows);
     for (size_t i = 0, column = 0; i < draft->taxa.count; i++) {
         while (frame->column_places[column] != draft->taxa.items[i].place)
             column++;
         double total;
         cell_read(&frame->notation, cells.items[column], &total);
-        if (!agree(blank_as_zero(total), column_sum(draft, i, draft->rows)))
+        if (!agree(blank_as_zero(total), sums[i]))
             return false;
     }
     return true;
@@ -81,10 +85,17 @@ void draft_drop_total_row(Draft *draft)
     const size_t last = draft->rows - 1;
     if (draft->rows < 4 || draft->taxa.count < 4 || draft->predictors || draft->fault_count > 0)
         return;
+    /* The first taxon is usually enough to tell. */
+    double first_sum = 0;
+    for (size_t row = 0; row < last; row++)
+        first_sum += blank_as_zero(draft_value(draft, row, 0));
+    if (!agree(blank_as_zero(draft_value(draft, last, 0)), first_sum))
+        return;
+    const double *sums = column_sums(draft, last);
     size_t evidence = 0;
     for (size_t i = 0; i < draft->taxa.count; i++) {
-        const double total = blank_as_zero(matrix_row(&draft->values, last)[i]);
-        if (!agree(total, column_sum(draft, i, last)))
+        const double total = blank_as_zero(draft_value(draft, last, i));
+        if (!agree(total, sums[i]))
             return;
         evidence += total > 0;
     }
@@ -92,7 +103,9 @@ void draft_drop_total_row(Draft *draft)
         return;
     note(draft->notes, "The last row, %s, equals the column sums, and was left out.",
          draft_sample(draft, last));
-    draft->rows = draft->values.rows = last;
+    draft->rows = draft->dense.rows = last;
+    if (draft->packed)
+        draft->packed->rows = last;
 }
 
 static void drop_named_sums(Draft *draft)
@@ -120,7 +133,7 @@ static const double *running_fingerprints(const Draft *draft)
     double *prints = NEW(draft->arena, double, draft->taxa.count + 1);
     Rng rng = rng_seeded(0);
     for (size_t row = 0; row < draft->rows; row += 1 + draft->rows / ROWS_SAMPLED) {
-        const double weight = 1 + rng_uniform(&rng), *values = matrix_row(&draft->values, row);
+        const double weight = 1 + rng_uniform(&rng), *values = draft_row(draft, row);
         for (size_t i = 0; i < draft->taxa.count; i++)
             prints[i + 1] += weight * values[i];
     }
@@ -134,7 +147,7 @@ static bool is_sum_of(const Draft *draft, size_t taxon, size_t first, size_t end
 {
     size_t evidence = 0;
     for (size_t row = 0; row < draft->rows; row++) {
-        const double *values = matrix_row(&draft->values, row);
+        const double *values = draft_row(draft, row);
         double sum = 0;
         size_t parts = 0;
         for (size_t i = first; i < end; i++)

@@ -76,8 +76,9 @@ static const char *name_before_renaming(Arena *arena, const char *name)
 
 static void add_column(Draft *draft, size_t from, size_t to)
 {
+    const Matrix *values = draft_matrix(draft);
     for (size_t row = 0; row < draft->rows; row++)
-        matrix_row(&draft->values, row)[to] += matrix_row(&draft->values, row)[from];
+        matrix_row(values, row)[to] += matrix_row(values, row)[from];
 }
 
 static bool merge_duplicates(Draft *draft, Error *err)

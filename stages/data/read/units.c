@@ -20,7 +20,9 @@ VECTORIZED static RowFacts gather_facts(const double *values, size_t count)
         present += values[i] > 0;
         fractional += is_fractional(values[i]);
     }
-    RowFacts facts = {.present = present, .fractional = fractional};
+    RowFacts facts = {.sum = matrix_row_sum(&(Matrix){1, count, (double *)values}, 0),
+                      .present = present,
+                      .fractional = fractional};
     memcpy(&facts.most, &most, sizeof most);
     return facts;
 }
@@ -28,18 +30,23 @@ VECTORIZED static RowFacts gather_facts(const double *values, size_t count)
 enum { BLOCK_ROWS = 256 };
 
 typedef struct {
-    const Matrix *values;
+    const Draft *draft;
     RowFacts *rows;
 } Gathering;
 
 static bool gather_block(void *context, size_t block, Arena *scratch, Error *err)
 {
-    (void)scratch, (void)err;
+    (void)err;
     const Gathering *job = context;
-    for (size_t row = block * BLOCK_ROWS; row < (block + 1) * BLOCK_ROWS && row < job->values->rows; row++) {
-        job->rows[row] = gather_facts(matrix_row(job->values, row), job->values->columns);
-        job->rows[row].sum = matrix_row_sum(job->values, row);
-    }
+    const Draft *draft = job->draft;
+    Nonzeros cells = nonzeros_new(scratch, draft->taxa.count);
+    for (size_t row = block * BLOCK_ROWS; row < (block + 1) * BLOCK_ROWS && row < draft->rows; row++)
+        if (draft->packed) {
+            nonzeros_unpack(&cells, draft->packed->row_bytes[row]);
+            job->rows[row] = gather_facts(cells.values, cells.count);
+        } else {
+            job->rows[row] = gather_facts(draft_row(draft, row), draft->taxa.count);
+        }
     return true;
 }
 
@@ -64,7 +71,7 @@ static bool looks_counted(const RowFacts *row)
 
 static Survey survey_rows(const Draft *draft)
 {
-    Gathering job = {&draft->values, NEW(draft->arena, RowFacts, draft->rows)};
+    Gathering job = {draft, NEW(draft->arena, RowFacts, draft->rows)};
     parallel_for((draft->rows + BLOCK_ROWS - 1) / BLOCK_ROWS, gather_block, &job, NULL);
     Survey survey = {.rows = job.rows};
     for (const RowFacts *row = job.rows; row < job.rows + draft->rows; row++) {
@@ -96,16 +103,19 @@ static bool drop_leading_columns(Draft *draft, const Survey *survey)
     if (survey->filled < 5 || mostly(survey->near_100, survey->filled) ||
         mostly(survey->near_1, survey->filled))
         return false;
-    size_t to_100[MOST_LEADING] = {0}, to_1[MOST_LEADING] = {0}, reach = 0;
+    size_t to_100[MOST_LEADING] = {0}, to_1[MOST_LEADING] = {0}, reach = 0, best = 0;
     while (reach < MOST_LEADING && 2 * (reach + 1) < count &&
            draft->taxa.items[reach].meaning != MEANS_ORGANISM)
         reach++;
     for (size_t row = 0; row < draft->rows; row++) {
+        if (!mostly(best + draft->rows - row, survey->filled))
+            return false;
         double rest = survey->rows[row].sum;
         for (size_t i = 0; i < reach; i++) {
-            rest -= matrix_row(&draft->values, row)[i];
+            rest -= draft_value(draft, row, i);
             to_100[i] += fabs(rest - 100) <= 0.5;
             to_1[i] += fabs(rest - 1) <= 0.005;
+            best = to_100[i] > best ? to_100[i] : to_1[i] > best ? to_1[i] : best;
         }
     }
     bool *flags = NEW(draft->arena, bool, count);
@@ -156,7 +166,7 @@ static bool check_columns_counted(const Draft *draft, const Survey *survey, Erro
         for (size_t i = 0; i < count && !draft->sum_unknown[row] &&
                            survey->rows[row].fractional <= 4 + survey->rows[row].present / 10;
              i++) {
-            const double value = matrix_row(&draft->values, row)[i];
+            const double value = draft_value(draft, row, i);
             present[i] += value > 0;
             /* Thirds and quarters of grains are counted too. */
             fractional[i] += is_fractional(value) && fabs(12 * value - round(12 * value)) > 0.05;
@@ -210,7 +220,7 @@ static bool check_shares(Draft *draft, const Survey *survey, Error *err)
         rescaled[row] = draft->units == UNITS_PERCENT && is_near(facts->sum, 1) && facts->present > 1 &&
                         survey->near_100 + survey->near_1 == survey->filled;
         for (size_t i = 0; rescaled[row] && i < draft->taxa.count; i++)
-            matrix_row(&draft->values, row)[i] *= 100;
+            matrix_row(draft_matrix(draft), row)[i] *= 100;
         draft->row_sums[row] *= rescaled[row] ? 100 : 1;
     }
     const char *names = sample_names(draft, rescaled);
@@ -255,6 +265,12 @@ bool draft_find_units(Draft *draft, Error *err)
         else
             note(draft->notes, "Took the units to be %s; 'units' can say otherwise.",
                  units_names[draft->units]);
+    }
+    /* These sums are kept, and their last bits depend on where the zeros stand. */
+    if (draft->packed &&
+        (draft->units == UNITS_OTHER || (draft->units == UNITS_COUNTS && survey.fractional > 0))) {
+        draft_matrix(draft);
+        survey = survey_rows(draft);
     }
     warn_of_barren(draft, &survey);
     draft->row_sums = NEW(draft->arena, double, draft->rows);

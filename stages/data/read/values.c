@@ -32,7 +32,7 @@ static size_t count_negative_columns(const Draft *draft)
     size_t count = 0;
     for (size_t row = 0; draft->irregular && row < draft->rows && count < draft->taxa.count; row++)
         for (size_t i = 0; i < draft->taxa.count; i++) {
-            const double value = matrix_row(&draft->values, row)[i];
+            const double value = draft_value(draft, row, i);
             if (!negative[i] && value < 0 && !is_missing_code(&draft->frame->notation, value)) {
                 negative[i] = true;
                 count++;
@@ -44,8 +44,11 @@ static size_t count_negative_columns(const Draft *draft)
 static size_t count_absences(const Draft *draft)
 {
     size_t absences = 0;
-    for (size_t i = 0; i < draft->rows * draft->taxa.count; i++)
-        absences += draft->values.values[i] == 0 || isnan(draft->values.values[i]);
+    for (size_t row = 0; row < draft->rows; row++) {
+        const double *values = draft_row(draft, row);
+        for (size_t i = 0; i < draft->taxa.count; i++)
+            absences += values[i] == 0 || isnan(values[i]);
+    }
     return absences;
 }
 
@@ -55,11 +58,10 @@ static bool is_measured(const Draft *draft)
 {
     size_t fractions = 0, whole_rows = 0;
     for (size_t row = 0; row < draft->rows; row++) {
-        const double sum = matrix_row_sum(&draft->values, row);
+        const double sum = draft_row_sum(draft, row), *values = draft_row(draft, row);
         whole_rows += fabs(sum - 100) <= 2 || fabs(sum - 1) <= 0.02;
-        for (const double *value = matrix_row(&draft->values, row);
-             value < matrix_row(&draft->values, row + 1); value++)
-            fractions += *value > 0 && *value < 0x1p51 && is_fractional(*value);
+        for (size_t i = 0; i < draft->taxa.count; i++)
+            fractions += values[i] > 0 && values[i] < 0x1p51 && is_fractional(values[i]);
     }
     return 2 * whole_rows <= draft->rows && 6 * fractions >= draft->rows * draft->taxa.count;
 }
@@ -87,7 +89,8 @@ static bool is_assemblage(const Draft *draft)
 static void mark_gaps(Draft *draft)
 {
     size_t gaps = 0;
-    for (double *value = draft->values.values; value < matrix_row(&draft->values, draft->rows); value++) {
+    const Matrix *values = draft_matrix(draft);
+    for (double *value = values->values; value < matrix_row(values, draft->rows); value++) {
         if (isnan(*value) && draft->options->blanks == BLANKS_ZERO)
             *value = 0;
         if (isnan(*value) || is_missing_code(&draft->frame->notation, *value)) {
@@ -101,7 +104,7 @@ static void mark_gaps(Draft *draft)
 
 static bool refuse_value(const Draft *draft, size_t row, size_t taxon, Error *err)
 {
-    const double value = matrix_row(&draft->values, row)[taxon];
+    const double value = draft_value(draft, row, taxon);
     const char *sample = draft_sample(draft, row), *name = draft->taxa.items[taxon].name;
     if (isnan(value))
         return fail(err,
@@ -126,7 +129,7 @@ static bool blanks_prevail(const Draft *draft, const bool *seen)
     size_t blanks = 0, zeros = 0;
     for (size_t row = 0; row < draft->rows; row++)
         for (size_t i = 0; i < draft->taxa.count; i++) {
-            const double value = matrix_row(&draft->values, row)[i];
+            const double value = draft_value(draft, row, i);
             blanks += seen[i] && isnan(value);
             zeros += value == 0;
         }
@@ -136,17 +139,18 @@ static bool blanks_prevail(const Draft *draft, const bool *seen)
 static bool check_abundances(Draft *draft, Error *err)
 {
     const Notation *notation = &draft->frame->notation;
+    const Matrix *matrix = draft_matrix(draft);
     const bool blank_is_zero = !draft->writes_zeros || draft->options->blanks == BLANKS_ZERO;
     /* A column that is blank throughout is a taxon on the counting sheet that was never seen. */
     bool *seen = NEW(draft->arena, bool, draft->taxa.count);
     for (size_t row = 0; !blank_is_zero && row < draft->rows; row++)
         for (size_t i = 0; i < draft->taxa.count; i++)
-            seen[i] |= !isnan(matrix_row(&draft->values, row)[i]);
+            seen[i] |= !isnan(draft_value(draft, row, i));
     if (!blank_is_zero && blanks_prevail(draft, seen))
         memset(seen, false, draft->taxa.count);
     size_t blanks = 0;
     for (size_t row = 0; row < draft->rows; row++) {
-        double *values = matrix_row(&draft->values, row);
+        double *values = matrix_row(matrix, row);
         for (size_t i = 0; i < draft->taxa.count; i++) {
             if (isnan(values[i]) && !seen[i]) {
                 values[i] = 0;

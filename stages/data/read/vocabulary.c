@@ -144,6 +144,8 @@ const Meaning *names_meanings(Arena *arena, Names names)
     pcre2_match_data *match = pcre2_match_data_create(1, NULL);
     for (size_t i = 0; i < names.count; i++) {
         const char *words = strlen(names.items[i]) <= LONGEST_NAME ? name_words(arena, names.items[i]) : "";
+        if (words[strspn(words, "0123456789 +-")] == '\0')
+            meanings[i] = MEANS_UNKNOWN;
         while (meanings[i] < MEANS_UNKNOWN && pcre2_match(compiled[meanings[i]], (PCRE2_SPTR)words,
                                                           PCRE2_ZERO_TERMINATED, 0, 0, match, NULL) < 0)
             meanings[i]++;

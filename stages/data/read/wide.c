@@ -4,6 +4,7 @@
 
 typedef struct {
     size_t numbers, marks, words;
+    size_t zeros, cells;
 } Profile;
 
 /* From about `cells` cells, spread evenly over the rows. */
@@ -17,6 +18,8 @@ static const Profile *profile_columns(Arena *arena, const Frame *frame, size_t c
             double value;
             const CellKind kind = cell_read(&frame->notation, cell, &value);
             profiles[i].numbers += kind == CELL_NUMBER;
+            profiles[i].zeros += value == 0;
+            profiles[i].cells++;
             profiles[i].marks += kind == CELL_MARK;
             profiles[i].words += kind == CELL_WORD;
         }
@@ -156,9 +159,14 @@ static bool starts_with_codes(Arena *arena, const Frame *frame)
     return codes > 1;
 }
 
-static void fill(Draft *draft, const Record *rows, const bool *is_taxon)
+static void fill(Draft *draft, const Record *rows, const Profile *profiles, const bool *is_taxon)
 {
-    draft_fill(draft, rows, is_taxon);
+    size_t zeros = 0, cells = 0;
+    for (size_t i = 0; i < draft->frame->header.count; i++) {
+        zeros += is_taxon[i] ? profiles[i].zeros : 0;
+        cells += is_taxon[i] ? profiles[i].cells : 0;
+    }
+    draft_fill(draft, rows, is_taxon, 2 * zeros > cells);
     if (is_row_names(draft->frame, 0))
         draft->fields.items[0].name = "";
 }
@@ -190,9 +198,10 @@ bool wide_read(Draft *draft, Error *err)
     draft->predictors |= draft->options->units == UNSET_CHOICE && is_samples_with_data(&samples);
 
     bool *is_taxon = NEW(draft->arena, bool, samples.header.count);
-    if (!choose_taxa(draft, profile_columns(draft->arena, &samples, CELLS_SAMPLED), is_taxon, err))
+    const Profile *profiles = profile_columns(draft->arena, &samples, CELLS_SAMPLED);
+    if (!choose_taxa(draft, profiles, is_taxon, err))
         return false;
-    fill(draft, rows, is_taxon);
+    fill(draft, rows, profiles, is_taxon);
     if (draft->fault_count == 0 || draft->taxa_chosen)
         return true;
     /* A column of occasional remarks can slip through the sample. */
@@ -200,6 +209,6 @@ bool wide_read(Draft *draft, Error *err)
     if (!choose_taxa(draft, profile_columns(draft->arena, &samples, SIZE_MAX / 2), is_taxon, err))
         return false;
     if (draft->taxa.count != before)
-        fill(draft, rows, is_taxon);
+        fill(draft, rows, profiles, is_taxon);
     return true;
 }
