@@ -7,11 +7,8 @@
 #include <string.h>
 
 #define OLECF_FUNCTIONS(X) \
-    X(libbfio_memory_range_initialize) \
-    X(libbfio_memory_range_set) \
-    X(libbfio_handle_free) \
     X(libolecf_file_initialize) \
-    X(libolecf_file_open_file_io_handle) \
+    X(libolecf_file_open) \
     X(libolecf_file_free) \
     X(libolecf_file_get_root_item) \
     X(libolecf_item_get_sub_item_by_utf8_name) \
@@ -28,24 +25,22 @@ static void load(void)
     OLECF_FUNCTIONS(LIBRARY_BIND)
 }
 
-bool biff_read_stream(Arena *arena, Bytes content, Bytes *out)
+/* Not from memory, where libolecf reads past the end of a file that is cut short. */
+bool biff_read_stream(Arena *arena, const char *path, size_t file_size, Bytes *out)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    libbfio_handle_t *memory = NULL;
     libolecf_file_t *file = NULL;
     libolecf_item_t *root = NULL, *stream = NULL;
-    bool ok = lib.libbfio_memory_range_initialize(&memory, NULL) == 1 &&
-              lib.libbfio_memory_range_set(memory, (uint8_t *)content.data, content.size, NULL) == 1 &&
-              lib.libolecf_file_initialize(&file, NULL) == 1 &&
-              lib.libolecf_file_open_file_io_handle(file, memory, LIBOLECF_OPEN_READ, NULL) == 1 &&
+    bool ok = lib.libolecf_file_initialize(&file, NULL) == 1 &&
+              lib.libolecf_file_open(file, path, LIBOLECF_OPEN_READ, NULL) == 1 &&
               lib.libolecf_file_get_root_item(file, &root, NULL) == 1;
     static const char *const names[] = {"Workbook", "WORKBOOK", "Book", "BOOK", NULL};
     for (const char *const *name = names; ok && !stream && *name; name++)
         lib.libolecf_item_get_sub_item_by_utf8_name(root, (const uint8_t *)*name, strlen(*name), &stream,
                                                     NULL);
     uint32_t size;
-    ok = stream && lib.libolecf_item_get_size(stream, &size, NULL) == 1 && size <= content.size;
+    ok = stream && lib.libolecf_item_get_size(stream, &size, NULL) == 1 && size <= file_size;
     if (ok) {
         uint8_t *data = NEW_UNSET(arena, uint8_t, size);
         ok = lib.libolecf_stream_read_buffer(stream, data, size, NULL) == (ssize_t)size;
@@ -54,7 +49,6 @@ bool biff_read_stream(Arena *arena, Bytes content, Bytes *out)
     lib.libolecf_item_free(&stream, NULL);
     lib.libolecf_item_free(&root, NULL);
     lib.libolecf_file_free(&file, NULL);
-    lib.libbfio_handle_free(&memory, NULL);
     return ok;
 }
 

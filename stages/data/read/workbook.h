@@ -7,8 +7,8 @@
 /* `content` is a ZIP archive. */
 bool xlsx_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
                Error *err);
-bool xls_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
-              Error *err);
+bool xls_read(Arena *arena, const char *path, size_t size, const FormatOptions *options, Notes *notes,
+              Sheet *out, Error *err);
 
 /* What the two readers share. */
 

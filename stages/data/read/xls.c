@@ -255,10 +255,11 @@ static bool read_book(Arena *arena, Book *book, Error *err)
     return ok && (!biff->broken || unreadable(err));
 }
 
-bool xls_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out, Error *err)
+bool xls_read(Arena *arena, const char *path, size_t size, const FormatOptions *options, Notes *notes,
+              Sheet *out, Error *err)
 {
     Book book = {.dates = date_styles_new(arena)};
-    if (!biff_read_stream(arena, content, &book.stream))
+    if (!biff_read_stream(arena, path, size, &book.stream))
         return unreadable(err);
     const bool ok =
         read_book(arena, &book, err) &&
