@@ -156,6 +156,15 @@ static bool refit_fold(void *context, size_t fold, Arena *scratch, Error *err)
     return parallel_for(job.batch->option_count, refit_setting, &job, err);
 }
 
+void batch_refit_one(const LearnerType *learner, const Batch *batch, size_t setting, size_t fold,
+                     Arena *scratch)
+{
+    const Rows rows = fold_training(scratch, &batch->folds.items[fold], batch->examples->x.rows);
+    Error err;
+    refit_setting(&(Refitting){learner, batch, fold, examples_take(scratch, batch->examples, rows)}, setting,
+                  scratch, &err);
+}
+
 void learner_refit_plainly(const LearnerType *learner, const Batch *batch)
 {
     parallel_for(batch->folds.count, refit_fold, &(Refitting){.learner = learner, .batch = batch}, NULL);

@@ -166,3 +166,6 @@ void learner_refit_plainly(const LearnerType *learner, const Batch *batch);
 /* Predicts with one fit of a batch and delivers it; for `fit_batch` functions that share only the fitting.
  * `refit` comes with its setting, fold and notes, and either `fitted` or `failure`. */
 void batch_deliver_fitted(const LearnerType *learner, const Batch *batch, Refit refit, Arena *scratch);
+/* Fits one pair plainly and delivers it; for those that a `fit_batch` function has no fast way for. */
+void batch_refit_one(const LearnerType *learner, const Batch *batch, size_t setting, size_t fold,
+                     Arena *scratch);

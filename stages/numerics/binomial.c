@@ -5,30 +5,39 @@
 
 #include <math.h>
 
-enum { MOST_HALVINGS = 40 };
-/* A step must gain this share of what its slope promises, give or take the rounding of the loss. */
-static const double LEAST_GAIN = 1e-4, ROUNDING = 1e-12;
-
-static double loss_at(const Binomial *binomial, const double *log_odds)
+/* Neither chance is found by subtracting the other from 1, which would lose the small one. */
+VECTORIZED static void evaluate(Binomial of, double *restrict losses, double *restrict slopes,
+                                double *restrict curvatures)
 {
-    double loss = 0;
-    for (size_t i = 0; i < binomial->count; i++) {
-        const double one = binomial->ones[i], zero = binomial->zeros[i], size = fabs(log_odds[i]);
-        loss += (one + zero) * log1p(exp(-size)) + (log_odds[i] > 0 ? zero : one) * size;
+    for (size_t i = 0; i < of.count; i++) {
+        const double size = fabs(of.log_odds[i]), odds = exponential(-size), both = of.ones[i] + of.zeros[i];
+        const double larger = 1 / (1 + odds), smaller = odds * larger;
+        const bool likely = of.log_odds[i] > 0;
+        const double one = of.ones[i], zero = of.zeros[i];
+        losses[i] = both * log_one_plus(odds) + (likely ? zero : one) * size;
+        slopes[i] = zero * (likely ? larger : smaller) - one * (likely ? smaller : larger);
+        curvatures[i] = both * smaller * larger;
     }
-    return loss;
 }
 
-/* Neither chance is found by subtracting the other from 1, which would lose the small one. */
-VECTORIZED static void differentiate(const Binomial *binomial, double *restrict slopes,
-                                     double *restrict curvatures)
+void binomial_evaluate(Binomial *binomial)
 {
-    for (size_t i = 0; i < binomial->count; i++) {
-        const double odds = exponential(binomial->log_odds[i]), against = 1 / (1 + odds);
-        const double chance = odds * against;
-        slopes[i] = binomial->zeros[i] * chance - binomial->ones[i] * against;
-        curvatures[i] = (binomial->zeros[i] + binomial->ones[i]) * chance * against;
+    enum { BLOCK = 256 };
+    double losses[BLOCK];
+    binomial->loss = 0;
+    for (size_t first = 0; first < binomial->count; first += BLOCK) {
+        const size_t count = binomial->count - first < BLOCK ? binomial->count - first : BLOCK;
+        evaluate((Binomial){count, binomial->ones + first, binomial->zeros + first,
+                            .log_odds = binomial->log_odds + first},
+                 losses, binomial->slopes + first, binomial->curvatures + first);
+        binomial->loss += matrix_row_sum(&(Matrix){1, count, losses}, 0);
     }
+}
+
+bool binomial_gains_enough(double before, double after, double promised)
+{
+    const double least_share = 1e-4, rounding = 1e-12;
+    return after <= before * (1 + rounding) + least_share * promised;
 }
 
 Binomial binomial_start(Arena *arena, const double *ones, const double *zeros, size_t count)
@@ -48,27 +57,24 @@ Binomial binomial_start(Arena *arena, const double *ones, const double *zeros, s
     const double overall = log(all_ones / all_zeros);
     for (size_t i = 0; i < count; i++)
         binomial.log_odds[i] = overall;
-    binomial.loss = loss_at(&binomial, binomial.log_odds);
-    differentiate(&binomial, binomial.slopes, binomial.curvatures);
+    binomial_evaluate(&binomial);
     return binomial;
 }
 
 double binomial_advance(Binomial *binomial, const double *step, double cost)
 {
     const double slope = vector_dot(binomial->slopes, step, binomial->count) + cost;
-    double *trial = binomial->trial;
-    for (int halvings = 0; halvings < MOST_HALVINGS; halvings++) {
-        const double share = ldexp(1, -halvings);
+    const double before = binomial->loss;
+    double *start = binomial->log_odds;
+    binomial->log_odds = binomial->trial;
+    binomial->trial = start;
+    for (int halvings = 0; halvings <= BINOMIAL_HALVINGS; halvings++) {
+        const double share = halvings < BINOMIAL_HALVINGS ? ldexp(1, -halvings) : 0;
         for (size_t i = 0; i < binomial->count; i++)
-            trial[i] = binomial->log_odds[i] + share * step[i];
-        const double loss = loss_at(binomial, trial);
-        if (loss + share * cost <= binomial->loss * (1 + ROUNDING) + LEAST_GAIN * share * slope) {
-            binomial->trial = binomial->log_odds;
-            binomial->log_odds = trial;
-            binomial->loss = loss;
-            differentiate(binomial, binomial->slopes, binomial->curvatures);
+            binomial->log_odds[i] = share > 0 ? start[i] + share * step[i] : start[i];
+        binomial_evaluate(binomial);
+        if (binomial_gains_enough(before, binomial->loss + share * cost, share * slope))
             return share;
-        }
     }
     return 0;
 }

@@ -34,18 +34,19 @@ ALWAYS_INLINE double exponential(double x)
     return exponential_unguarded(x < -700 ? -700 : x > 700 ? 700 : x);
 }
 
-/* log(1 + e^x). For u up to 1, log(1 + u) is twice the inverse tanh of u / (2 + u), a series in its square.
- */
-ALWAYS_INLINE double softplus(double x)
+/* For u from 0 to 1. It is twice the inverse tanh of u / (2 + u), a series in the square of that. */
+ALWAYS_INLINE double log_one_plus(double u)
 {
-    const double u = exponential(x > 0 ? -x : x), s = u / (2 + u), s2 = s > 1e-20 ? s * s : 0, s4 = s2 * s2;
+    const double s = u / (2 + u);
+    const double floored = s > 1e-10 ? s : 0; /* or the powers would be subnormal, and slow */
+    const double s2 = floored * floored, s4 = s2 * s2;
     double even = 0, odd = 0;
 #pragma GCC unroll 8
     for (int k = 7; k >= 0; k--) {
         even = even * s4 + 2.0 / (4 * k + 1);
         odd = odd * s4 + 2.0 / (4 * k + 3);
     }
-    return (x > 0 ? x : 0) + s * (even + s2 * odd);
+    return s * (even + s2 * odd);
 }
 
 /* Arguments beyond 80 either way count as 80. */

@@ -173,8 +173,6 @@ static void multiply(const Product *product)
 
 /* Products with a single column would leave most of a tile empty, and so have loops of their own. */
 
-typedef double Four __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
-
 /* There must be four columns or more. The last four overlap the others, where they are multiplied by 0. */
 VECTORIZED static void multiply_column(double scale, Matrix a, const double *b, double keep, double *out)
 {

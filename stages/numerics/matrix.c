@@ -114,6 +114,21 @@ VECTORIZED void vector_add(double *restrict to, double scale, const double *rest
         to[i] += scale * from[i];
 }
 
+/* Sizes sort as their bits do, with NAN last, and the compiler can vectorise that. */
+VECTORIZED double vector_largest_size(const double *values, size_t count)
+{
+    int64_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        bits &= INT64_MAX;
+        largest = bits > largest ? bits : largest;
+    }
+    double size;
+    memcpy(&size, &largest, sizeof size);
+    return size;
+}
+
 void vector_make_largest_positive(double *vector, size_t count)
 {
     double largest = 0;

@@ -8,9 +8,19 @@ typedef struct {
     double *values;
 } Matrix;
 
+/* Neighbouring cells, wherever they lie, as a vector that every processor handles well. */
+typedef double Four __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
+
 static inline double *matrix_row(const Matrix *matrix, size_t row)
 {
     return matrix->values + row * matrix->columns;
+}
+
+/* Starts bringing a row into the processor's cache, for a loop that skips about. */
+static inline void matrix_prefetch_row(const Matrix *matrix, size_t row)
+{
+    for (size_t column = 0; column < matrix->columns; column += 8)
+        __builtin_prefetch(matrix_row(matrix, row) + column);
 }
 
 Matrix matrix_zeroed(Arena *arena, size_t rows, size_t columns);
@@ -29,6 +39,8 @@ double *matrix_column_sums(Arena *arena, const Matrix *matrix);
 double vector_dot(const double *a, const double *b, size_t count);
 /* to += scale from. */
 void vector_add(double *restrict to, double scale, const double *restrict from, size_t count);
+/* The largest absolute value, or NAN if any is. */
+double vector_largest_size(const double *values, size_t count);
 /* Settles the sign of an eigenvector. */
 void vector_make_largest_positive(double *vector, size_t count);
 

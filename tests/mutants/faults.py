@@ -9,7 +9,7 @@ LEARNERS = "stages/learners/"
 CHECKS = "stages/checks/"
 
 FAULTS = [
-    Fault("bayes", "a variance is taken for a standard deviation", LEARNERS + "bayes.c",
+    Fault("bayes", "a variance is taken for a standard deviation", LEARNERS + "bayes/bayes.c",
           "-= 0.5 * log(variance)", "-= log(variance)", "unit/test_worked_examples"),
     Fault("biomization", "a tie goes to the biome with most taxa", LEARNERS + "biomization/affinity.c",
           "sizes[one] < biomizer->sizes[other]", "sizes[one] > biomizer->sizes[other]", "program/test_biomization"),

@@ -1,11 +1,14 @@
 /* The learner: its terms, what it says of a fit, and its predictions. */
+#include "engine/base/pool.h"
 #include "stages/learners/classes.h"
 #include "stages/learners/glm/regression.h"
 #include "stages/numerics/exponential.h"
+#include "stages/numerics/fold_shape.h"
+#include "stages/numerics/fold_sums.h"
+#include "stages/numerics/linalg.h"
 #include "stages/numerics/summary.h"
 
-/* A predictor that varies by less than this share of its mean varies only through rounding. */
-static const double ROUNDING = 1e-13;
+extern const LearnerType glm_learner;
 
 typedef struct {
     bool quadratic;
@@ -17,19 +20,12 @@ static const Param params[] = {
     {0},
 };
 
-/* The terms are 1, each predictor less its centre, and then perhaps the squares of those. */
 typedef struct {
-    bool binomial, quadratic;
-    size_t predictors;
-    const double *centres;
-    const double *coefficients;
+    bool binomial;
+    Terms terms;
+    double *coefficients;
     const bool *redundant;
 } Glm;
-
-static size_t term_count(const Glm *glm)
-{
-    return 1 + glm->predictors * (glm->quadratic ? 2 : 1);
-}
 
 static const char *term_name(Arena *arena, Names predictors, size_t term)
 {
@@ -38,36 +34,16 @@ static const char *term_name(Arena *arena, Names predictors, size_t term)
     return term ? predictors.items[term - 1] : "(intercept)";
 }
 
-static Regression regress(Arena *arena, const Glm *glm, const Examples *examples)
-{
-    const Matrix terms = matrix_unset(arena, term_count(glm), examples->x.rows);
-    for (size_t i = 0; i < terms.columns; i++) {
-        terms.values[i] = 1;
-        for (size_t j = 0; j < glm->predictors; j++) {
-            const double offset = matrix_row(&examples->x, i)[j] - glm->centres[j];
-            matrix_row(&terms, 1 + j)[i] = offset;
-            if (glm->quadratic)
-                matrix_row(&terms, 1 + glm->predictors + j)[i] = offset * offset;
-        }
-    }
-    double *least_sizes = NEW(arena, double, 1 + 2 * glm->predictors);
-    for (size_t j = 0; j < glm->predictors; j++) {
-        const double least = least_sizes[1 + j] = ROUNDING * fabs(glm->centres[j]);
-        least_sizes[1 + glm->predictors + j] = least * least;
-    }
-    return regression_fit(arena, &terms, least_sizes, examples);
-}
-
 static void note_outcome(Arena *arena, const Fit *call, const Glm *glm, RegressionEnd end)
 {
     NameVector redundant = {0};
-    for (size_t t = 0; t < term_count(glm); t++)
+    for (size_t t = 0; t < term_count(glm->terms); t++)
         if (glm->redundant[t])
             PUSH(arena, &redundant, term_name(arena, call->examples->predictors, t));
     if (redundant.count > 0)
         note(call->notes, "glm left out terms that are constant or follow from those before them: %s.",
              names_join(arena, NAMES_OF(redundant), 5));
-    if (!glm->binomial && term_count(glm) - redundant.count == call->examples->x.rows)
+    if (!glm->binomial && term_count(glm->terms) - redundant.count == call->examples->x.rows)
         note_warning(call->notes, "glm has as many terms as samples, so it fits them exactly whatever they "
                                   "are; use fewer predictors");
     if (end == REGRESSION_SEPARATED)
@@ -79,6 +55,11 @@ static void note_outcome(Arena *arena, const Fit *call, const Glm *glm, Regressi
         note_warning(call->notes, "glm did not converge; look for extreme values among the predictors");
 }
 
+static Terms terms_of(Arena *arena, const Options *opt, const Examples *examples)
+{
+    return (Terms){examples->x.columns, opt->quadratic, column_means(arena, &examples->x)};
+}
+
 static bool fit(const Fit *call, const void **fitted, Error *err)
 {
     const Examples *examples = call->examples;
@@ -87,12 +68,11 @@ static bool fit(const Fit *call, const void **fitted, Error *err)
         return fail(err, "glm needs both presences and absences, but the training samples have no %s",
                     examples->y[0] > 0 ? "absences" : "presences");
     Glm *glm = NEW(call->arena, Glm, 1);
-    *glm = (Glm){binomial, ((const Options *)call->options)->quadratic, examples->x.columns,
-                 .centres = column_means(call->arena, &examples->x)};
+    *glm = (Glm){binomial, .terms = terms_of(call->arena, call->options, examples)};
     Arena *scratch = arena_create();
-    const Regression regression = regress(scratch, glm, examples);
-    glm->coefficients = COPY(call->arena, double, regression.coefficients, term_count(glm));
-    glm->redundant = COPY(call->arena, bool, regression.redundant, term_count(glm));
+    const Regression regression = regression_fit(scratch, glm->terms, examples);
+    glm->coefficients = COPY(call->arena, double, regression.coefficients, term_count(glm->terms));
+    glm->redundant = COPY(call->arena, bool, regression.redundant, term_count(glm->terms));
     if (call->notes)
         note_outcome(scratch, call, glm, regression.end);
     arena_destroy(scratch);
@@ -109,20 +89,16 @@ VECTORIZED static void write_chances(const double *log_odds, size_t count, doubl
     }
 }
 
-static void predict(const void *fitted, const Queries *queries, const Predictions *out, Arena *scratch)
+VECTORIZED static void predict(const void *fitted, const Queries *queries, const Predictions *out,
+                               Arena *scratch)
 {
     const Glm *glm = fitted;
-    const double *slopes = glm->coefficients + 1, *bends = slopes + glm->predictors;
+    const Matrix terms = matrix_unset(scratch, queries->x.rows, term_count(glm->terms));
     double *sums = glm->binomial ? NEW_UNSET(scratch, double, queries->x.rows) : out->values.values;
-    for (size_t i = 0; i < queries->x.rows; i++) {
-        const double *x = matrix_row(&queries->x, i);
-        double sum = glm->coefficients[0];
-        for (size_t j = 0; j < glm->predictors; j++) {
-            const double offset = x[j] - glm->centres[j];
-            sum += offset * (glm->quadratic ? slopes[j] + bends[j] * offset : slopes[j]);
-        }
-        sums[i] = sum;
-    }
+    for (size_t i = 0; i < terms.rows; i++)
+        terms_of_sample(glm->terms, matrix_row(&queries->x, i), 1, matrix_row(&terms, i));
+    linalg_multiply(1, &terms, AS_IS, &(Matrix){terms.columns, 1, glm->coefficients}, AS_IS, 0,
+                    &(Matrix){terms.rows, 1, sums});
     if (glm->binomial)
         write_chances(sums, queries->x.rows, out->values.values);
 }
@@ -131,22 +107,22 @@ static void save(const void *fitted, Writer *to)
 {
     const Glm *glm = fitted;
     write_size(to, glm->binomial);
-    write_size(to, glm->quadratic);
-    write_size(to, glm->predictors);
-    WRITE_ARRAY(to, glm->centres, glm->predictors);
-    WRITE_ARRAY(to, glm->coefficients, term_count(glm));
-    WRITE_ARRAY(to, glm->redundant, term_count(glm));
+    write_size(to, glm->terms.quadratic);
+    write_size(to, glm->terms.predictors);
+    WRITE_ARRAY(to, glm->terms.centres, glm->terms.predictors);
+    WRITE_ARRAY(to, glm->coefficients, term_count(glm->terms));
+    WRITE_ARRAY(to, glm->redundant, term_count(glm->terms));
 }
 
 static const void *load(Reader *from)
 {
     Glm *glm = NEW(from->arena, Glm, 1);
     glm->binomial = read_size(from);
-    glm->quadratic = read_size(from);
-    glm->predictors = read_count(from);
-    glm->centres = READ_ARRAY(from, double, glm->predictors);
-    glm->coefficients = READ_ARRAY(from, double, term_count(glm));
-    glm->redundant = READ_ARRAY(from, bool, term_count(glm));
+    glm->terms.quadratic = read_size(from);
+    glm->terms.predictors = read_count(from);
+    glm->terms.centres = READ_ARRAY(from, double, glm->terms.predictors);
+    glm->coefficients = READ_ARRAY(from, double, term_count(glm->terms));
+    glm->redundant = READ_ARRAY(from, bool, term_count(glm->terms));
     return glm;
 }
 
@@ -154,13 +130,14 @@ static const void *load(Reader *from)
 static Table coefficients(Arena *arena, const void *fitted, const Examples *examples)
 {
     const Glm *glm = fitted;
-    double *raw = COPY(arena, double, glm->coefficients, term_count(glm));
-    for (size_t j = 0; j < glm->predictors; j++) {
-        const double centre = glm->centres[j], bend = glm->quadratic ? raw[1 + glm->predictors + j] : 0;
+    double *raw = COPY(arena, double, glm->coefficients, term_count(glm->terms));
+    for (size_t j = 0; j < glm->terms.predictors; j++) {
+        const double centre = glm->terms.centres[j],
+                     bend = glm->terms.quadratic ? raw[1 + glm->terms.predictors + j] : 0;
         raw[0] += centre * (bend * centre - raw[1 + j]);
         raw[1 + j] -= 2 * bend * centre;
     }
-    Table table = {.rows = term_count(glm)};
+    Table table = {.rows = term_count(glm->terms)};
     const char **names = table_add_texts(arena, &table, "predictor");
     double *values = table_add_numbers(arena, &table, "coefficient");
     for (size_t t = 0; t < table.rows; t++) {
@@ -169,6 +146,86 @@ static Table coefficients(Arena *arena, const void *fitted, const Examples *exam
             values[t] = raw[t];
     }
     return table;
+}
+
+/* The folds of a batch share the terms of all samples. For a quantity they share sums of products too, and
+ * for presence they start from the fit to all. Any that has something to note is fitted afresh. */
+typedef struct {
+    const Batch *batch;
+    size_t setting;
+    Design design;
+    Likeliest of_all;
+} Sharing;
+
+static void deliver(const Sharing *job, size_t fold, double *coefficients, RegressionEnd end, Arena *scratch)
+{
+    const Batch *batch = job->batch;
+    const size_t terms = term_count(job->design.terms);
+    Glm glm = {batch->examples->type == TARGET_PRESENCE, job->design.terms, NULL, NEW(scratch, bool, terms)};
+    glm.coefficients = coefficients;
+    if (end == REGRESSION_CONVERGED &&
+        fold_training_size(&batch->folds.items[fold], batch->examples->x.rows) > terms)
+        batch_deliver_fitted(&glm_learner, batch, (Refit){job->setting, fold, .fitted = &glm}, scratch);
+    else
+        batch_refit_one(&glm_learner, batch, job->setting, fold, scratch);
+}
+
+static void *extend_sums(const void *context, Arena *arena, const void *sums, Rows rows)
+{
+    Matrix *extended = NEW(arena, Matrix, 1);
+    *extended = least_squares_sums(arena, &((const Sharing *)context)->design, sums, rows);
+    return extended;
+}
+
+static void merge_sums(void *sums, const void *other)
+{
+    const Matrix *to = sums, *from = other;
+    vector_add(to->values, 1, from->values, to->rows * to->columns);
+}
+
+static void refit_quantity(const void *context, Arena *scratch, const void *sums, size_t fold)
+{
+    const Sharing *job = context;
+    double *coefficients = NEW(scratch, double, term_count(job->design.terms));
+    deliver(job, fold, coefficients, least_squares(scratch, &job->design, sums, coefficients), scratch);
+}
+
+static bool refit_presence(void *context, size_t fold, Arena *scratch, Error *err)
+{
+    (void)err;
+    const Sharing *job = context;
+    const Rows rows = fold_training(scratch, &job->batch->folds.items[fold], job->batch->examples->x.rows);
+    Likeliest found = {0};
+    const RegressionEnd end = job->of_all.coefficients
+                                  ? most_likely(scratch, &job->design, rows, &job->of_all, &found)
+                                  : REGRESSION_UNFINISHED;
+    deliver(job, fold, found.coefficients, end, scratch);
+    return true;
+}
+
+static bool refit_setting(void *context, size_t setting, Arena *scratch, Error *err)
+{
+    Sharing job = *(const Sharing *)context;
+    const Batch *batch = job.batch;
+    const Examples *all = batch->examples;
+    job.setting = setting;
+    job.design = (Design){all, .terms = terms_of(scratch, batch->options[setting], all)};
+    if (all->type == TARGET_QUANTITY) {
+        folds_sum(batch->folds, all->x.rows, (FoldSums){extend_sums, merge_sums, refit_quantity, &job});
+        return true;
+    }
+    if (most_likely(scratch, &job.design, rows_all(scratch, all->x.rows), NULL, &job.of_all) !=
+        REGRESSION_CONVERGED)
+        job.of_all.coefficients = NULL;
+    return parallel_for(batch->folds.count, refit_presence, &job, err);
+}
+
+static bool fit_batch(const Batch *batch)
+{
+    const Examples *all = batch->examples;
+    if (all->balanced || batch->folds.count < 2 || all->x.rows <= all->x.columns)
+        return false;
+    return parallel_for(batch->option_count, refit_setting, &(Sharing){.batch = batch}, NULL);
 }
 
 const LearnerType glm_learner = {
@@ -193,5 +250,6 @@ const LearnerType glm_learner = {
     .predict = predict,
     .save = save,
     .load = load,
+    .fit_batch = fit_batch,
     .coefficients = coefficients,
 };

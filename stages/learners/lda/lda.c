@@ -3,6 +3,7 @@
 #include "stages/learners/lda/scatter.h"
 #include "stages/learners/linear.h"
 #include "stages/numerics/fold_shape.h"
+#include "stages/numerics/fold_sums.h"
 #include "stages/numerics/linalg.h"
 
 extern const LearnerType lda_learner;
@@ -10,8 +11,8 @@ extern const LearnerType lda_learner;
 /* Each row times the inverse of W. */
 static Matrix solve_rows(Arena *arena, const Scatter *scatter, const Matrix *rows)
 {
-    const Matrix white = linalg_product(arena, rows, AS_IS, &scatter->whitening, TRANSPOSED);
-    return linalg_product(arena, &white, AS_IS, &scatter->whitening, AS_IS);
+    const Matrix white = linalg_product(arena, rows, AS_IS, &scatter->whitening.kept, TRANSPOSED);
+    return linalg_product(arena, &white, AS_IS, &scatter->whitening.kept, AS_IS);
 }
 
 /* `solved` holds the means times the inverse of W. */
@@ -33,29 +34,31 @@ static const LinearModel *discriminants(Arena *arena, const Scatter *scatter, co
 }
 
 /* The predictors that tell classes apart without varying within any. */
-static Names unusable_predictors(Arena *arena, const Examples *examples, const Scatter *scatter)
+static Names unusable_predictors(Arena *arena, Names predictors, const Pooled *pooled, const Scatter *scatter)
 {
     NameVector names = {0};
-    for (size_t j = 0; j < examples->x.columns; j++) {
-        bool differs = false;
-        for (size_t i = 1; scatter->scales[j] == 0 && i < examples->x.rows; i++)
-            differs |= matrix_row(&examples->x, i)[j] != examples->x.values[j];
-        if (differs)
-            PUSH(arena, &names, examples->predictors.items[j]);
+    for (size_t j = 0; j < predictors.count; j++) {
+        double lowest = INFINITY, highest = -INFINITY;
+        for (size_t c = 0; scatter->scales[j] == 0 && c < pooled->means.rows; c++)
+            if (pooled->totals[c] > 0) {
+                lowest = fmin(lowest, matrix_row(&pooled->means, c)[j]);
+                highest = fmax(highest, matrix_row(&pooled->means, c)[j]);
+            }
+        if (lowest < highest)
+            PUSH(arena, &names, predictors.items[j]);
     }
     return NAMES_OF(names);
 }
 
-static bool fit_with(const Fit *call, Arena *scratch, const void **fitted, Error *err)
+static bool fit_pooled(const Fit *call, const Pooled *pooled, Arena *scratch, const void **fitted, Error *err)
 {
-    const Examples *examples = call->examples;
     Scatter scatter;
-    if (examples_classes_seen(scratch, examples).count == examples->x.rows)
+    if (classes_present(pooled->totals, pooled->means.rows) == pooled->samples)
         return fail(err,
                     "lda needs a class with more than one sample, to see how samples vary within a class");
-    if (!find_scatter(scratch, examples, &scatter, err))
+    if (!find_scatter(scratch, pooled, call->examples, &scatter, err))
         return false;
-    const Names unusable = unusable_predictors(scratch, examples, &scatter);
+    const Names unusable = unusable_predictors(scratch, call->examples->predictors, pooled, &scatter);
     if (unusable.count > 0)
         note_warning(call->notes,
                      "lda cannot use a predictor that is constant within each class, and ignores %s",
@@ -65,12 +68,50 @@ static bool fit_with(const Fit *call, Arena *scratch, const void **fitted, Error
     return true;
 }
 
+static Pooled pool_all(Arena *arena, const Examples *examples)
+{
+    Pooled pooled = pooled_new(arena, examples, examples->x.rows >= examples->x.columns);
+    pooled_add(&pooled, examples, rows_all(arena, examples->x.rows));
+    return pooled;
+}
+
 static bool fit(const Fit *call, const void **fitted, Error *err)
 {
     Arena *scratch = arena_create();
-    const bool ok = fit_with(call, scratch, fitted, err);
+    const Pooled pooled = pool_all(scratch, call->examples);
+    const bool ok = fit_pooled(call, &pooled, scratch, fitted, err);
     arena_destroy(scratch);
     return ok;
+}
+
+/* There are no settings to tell the fits apart. */
+static void deliver(const Batch *batch, Refit refit, Arena *scratch)
+{
+    for (refit.setting = 0; refit.setting < batch->option_count; refit.setting++)
+        batch_deliver_fitted(&lda_learner, batch, refit, scratch);
+}
+
+static void *extend_pool(const void *context, Arena *arena, const void *sums, Rows rows)
+{
+    const Examples *all = ((const Batch *)context)->examples;
+    Pooled *pooled = NEW(arena, Pooled, 1);
+    *pooled = sums ? pooled_copy(arena, sums) : pooled_new(arena, all, true);
+    pooled_add(pooled, all, rows);
+    return pooled;
+}
+
+static void refit_pooled(const void *context, Arena *scratch, const void *sums, size_t fold)
+{
+    const Batch *batch = context;
+    Notes notes = {.arena = scratch};
+    Refit refit = {.fold = fold, .notes = &notes};
+    Error err;
+    if (((const Pooled *)sums)->samples == 0)
+        refit.failure = NO_TRAINING_SAMPLES;
+    else if (!fit_pooled(&(Fit){.arena = scratch, .examples = batch->examples, .notes = &notes}, sums,
+                         scratch, &refit.fitted, &err))
+        refit.failure = err.message;
+    deliver(batch, refit, scratch);
 }
 
 /* Leaving out one sample takes a single product c u u' from W, whose inverse then follows from Sherman and
@@ -97,7 +138,8 @@ static const LinearModel *without_sample(Arena *arena, const Downdating *job, si
     const double weight = all->weights ? all->weights[sample] : 1, rest = scatter.totals[own] - weight;
     const double c = weight * scatter.totals[own] / rest, left = 1 - c * vector_dot(u, v, columns);
     /* No eigenvalue changes by more than a factor of `left`. */
-    if (!(left > 1e-3 && scatter.least_kept * left > LEAST_VARIANCE && scatter.most_dropped < 1e-12))
+    if (!(left > 1e-3 && scatter.whitening.least_kept * left > LEAST_VARIANCE &&
+          scatter.whitening.most_dropped < 1e-12))
         return NULL;
 
     double *totals = COPY(arena, double, scatter.totals, all->classes.count);
@@ -117,19 +159,11 @@ static const LinearModel *without_sample(Arena *arena, const Downdating *job, si
 static void deliver_fold(const Downdating *job, size_t fold, const double *u, const double *v, Arena *scratch)
 {
     const Batch *batch = job->batch;
-    const Fold *rows = &batch->folds.items[fold];
-    Notes notes = {.arena = scratch};
-    Error err;
-    Refit refit = {
-        .fold = fold, .notes = &notes, .fitted = without_sample(scratch, job, rows->test.items[0], u, v)};
-    if (!refit.fitted) {
-        const Examples training =
-            examples_take(scratch, batch->examples, fold_training(scratch, rows, batch->examples->x.rows));
-        if (!fit(&(Fit){.arena = scratch, .examples = &training, .notes = &notes}, &refit.fitted, &err))
-            refit.failure = err.message;
-    }
-    for (refit.setting = 0; refit.setting < batch->option_count; refit.setting++)
-        batch_deliver_fitted(&lda_learner, batch, refit, scratch);
+    const void *fitted = without_sample(scratch, job, batch->folds.items[fold].test.items[0], u, v);
+    if (fitted)
+        deliver(batch, (Refit){.fold = fold, .fitted = fitted}, scratch);
+    for (size_t setting = 0; !fitted && setting < batch->option_count; setting++)
+        batch_refit_one(&lda_learner, batch, setting, fold, scratch);
 }
 
 static bool downdate_block(void *context, size_t block, Arena *scratch, Error *err)
@@ -163,24 +197,23 @@ static bool lies_in_kept(Arena *arena, const Scatter *scatter, const Matrix *row
     for (size_t i = 0; i < rows->rows; i++) {
         for (size_t j = 0; j < rows->columns; j++)
             scaled[j] = (matrix_row(rows, i)[j] - (origin ? origin[j] : 0)) * scatter->scales[j];
-        for (size_t r = 0; r < scatter->dropped.rows; r++)
-            if (fabs(vector_dot(scaled, matrix_row(&scatter->dropped, r), rows->columns)) > 1e-8)
+        for (size_t r = 0; r < scatter->whitening.dropped.rows; r++)
+            if (fabs(vector_dot(scaled, matrix_row(&scatter->whitening.dropped, r), rows->columns)) > 1e-8)
                 return false;
     }
     return true;
 }
 
-static bool fit_batch(const Batch *batch)
+static bool leave_each_out(const Batch *batch)
 {
     const Examples *all = batch->examples;
-    if (all->balanced || all->x.rows <= all->x.columns || !folds_all_leave_one_out(batch->folds))
-        return false;
     Arena *arena = arena_create();
     Error err;
+    const Pooled pooled = pool_all(arena, all);
     Downdating job = {batch, .counts = class_totals(arena, all, NULL, NULL)};
     const bool exact =
-        find_scatter(arena, all, &job.scatter, &err) &&
-        unusable_predictors(arena, all, &job.scatter).count == 0 &&
+        find_scatter(arena, &pooled, all, &job.scatter, &err) &&
+        unusable_predictors(arena, all->predictors, &pooled, &job.scatter).count == 0 &&
         lies_in_kept(arena, &job.scatter, &job.scatter.means, NULL) &&
         (!batch->extra || lies_in_kept(arena, &job.scatter, &batch->extra->x, job.scatter.centre));
     if (exact) {
@@ -189,6 +222,16 @@ static bool fit_batch(const Batch *batch)
     }
     arena_destroy(arena);
     return exact;
+}
+
+static bool fit_batch(const Batch *batch)
+{
+    const Examples *all = batch->examples;
+    if (all->balanced || all->x.rows <= all->x.columns)
+        return false;
+    if (!folds_all_leave_one_out(batch->folds) || !leave_each_out(batch))
+        folds_sum(batch->folds, all->x.rows, (FoldSums){extend_pool, pooled_merge, refit_pooled, batch});
+    return true;
 }
 
 static const Param params[] = {{0}};
@@ -203,7 +246,8 @@ const LearnerType lda_learner = {
                  "work. The results are those of the SVD solver in scikit-learn 1.9. The covariance has the "
                  "number of samples as its divisor; R's MASS and older scikit-learn subtract the number of "
                  "classes, which makes their probabilities slightly less extreme.\n\n"
-                 "Leave-one-out updates a single fit, and costs little more than it.",
+                 "Leave-one-out updates a single fit, and costs little more than it. Other splits share "
+                 "their sums over the samples.",
              .methods = "linear discriminant analysis (@fisher1936)",
              .params = params},
     .learns = LEARNS_CLASSES | LEARNS_PRESENCE,

@@ -64,13 +64,13 @@ ALWAYS_INLINE void subtract_products(size_t lanes, size_t width, const double *a
         *sums -= vector_dot(a, b, count);
         return;
     }
-    HalfLanes low = {0}, high = {0};
+    Four low = {0}, high = {0};
     for (size_t at = 0; at < count * width; at += width) {
-        low += ((const HalfLanes *)(a + at))[0] * ((const HalfLanes *)(b + at))[0];
-        high += ((const HalfLanes *)(a + at))[1] * ((const HalfLanes *)(b + at))[1];
+        low += ((const Four *)(a + at))[0] * ((const Four *)(b + at))[0];
+        high += ((const Four *)(a + at))[1] * ((const Four *)(b + at))[1];
     }
-    ((HalfLanes *)sums)[0] -= low;
-    ((HalfLanes *)sums)[1] -= high;
+    ((Four *)sums)[0] -= low;
+    ((Four *)sums)[1] -= high;
 }
 
 /* Only speed hangs on the factor, so a pivot that rounding has used up is simply raised. */

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "engine/base/compiler.h"
-
-#include <stddef.h>
+#include "stages/numerics/matrix.h"
 
 enum { LANES = 8 };
 
@@ -15,15 +14,12 @@ enum { LANES = 8 };
 /* Unless it is kept as a loop, the compiler vectorises the one around it instead, and badly. */
 #define EACH_LANE _Pragma("GCC unroll 1") for (size_t lane = 0; lane < lanes; lane++)
 
-typedef double HalfLanes
-    __attribute__((vector_size(LANES / 2 * sizeof(double)), aligned(sizeof(double)), may_alias));
-
 /* For a width that is not 1. */
 ALWAYS_INLINE double lanes_dot(const double *a, const double *b, size_t width)
 {
-    HalfLanes sums = {0};
+    Four sums = {0};
     for (size_t at = 0; at < width; at += LANES) {
-        const HalfLanes *left = (const HalfLanes *)(a + at), *right = (const HalfLanes *)(b + at);
+        const Four *left = (const Four *)(a + at), *right = (const Four *)(b + at);
         sums += left[0] * right[0] + left[1] * right[1];
     }
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);

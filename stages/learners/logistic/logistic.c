@@ -113,6 +113,7 @@ static bool do_path(void *context, size_t position, Arena *scratch, Error *err)
     if (batch->folds.count > 2) {
         LogisticSolver *of_all = logistic_start(scratch, batch->examples, form_of(first));
         logistic_solve(of_all, first->C, (size_t)first->max_iterations);
+        logistic_lead(of_all);
         path.of_all = of_all;
     }
     return parallel_for(batch->folds.count, follow_path, &path, err);

@@ -52,7 +52,8 @@ VECTORIZED static double binary_loss(const Matrix *weights, const double *scores
     const size_t count = weights->rows * weights->columns;
     for (size_t i = 0; i < count; i++) {
         const double weight = weights->values[i], score = scores[i] + share * changes[i];
-        losses[i] = fabs(weight) * softplus(weight < 0 ? -score : score);
+        losses[i] =
+            fabs(weight) * ((weight * score > 0 ? fabs(score) : 0) + log_one_plus(odds_of(-fabs(score))));
     }
     return matrix_row_sum(&(Matrix){1, count, losses}, 0);
 }

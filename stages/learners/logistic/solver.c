@@ -108,6 +108,14 @@ LogisticSolver *logistic_start(Arena *arena, const Examples *examples, LogisticF
     return solver;
 }
 
+void logistic_lead(LogisticSolver *solver)
+{
+    if (!solver->warm || !solver->hessian.whole)
+        return;
+    solver->hessian.products = INFINITY;
+    hessian_refresh(&solver->hessian);
+}
+
 void logistic_follow(LogisticSolver *solver, const LogisticSolver *other)
 {
     if (other->warm && solver->present.count == other->present.count &&
@@ -130,19 +138,9 @@ static double loss_at(const LogisticSolver *solver, double share)
            loss_of_scores(&solver->hessian, &solver->targets, &solver->scores, share, &solver->step_scores);
 }
 
-/* Sizes sort as their bits do, with NAN last, and the compiler can vectorise that. */
-VECTORIZED static double largest_size(const Matrix *matrix)
+static double largest_size(const Matrix *matrix)
 {
-    int64_t largest = 0;
-    for (size_t i = 0; i < size_of(matrix); i++) {
-        int64_t bits;
-        memcpy(&bits, &matrix->values[i], sizeof bits);
-        bits &= INT64_MAX;
-        largest = bits > largest ? bits : largest;
-    }
-    double size;
-    memcpy(&size, &largest, sizeof size);
-    return size;
+    return vector_largest_size(matrix->values, size_of(matrix));
 }
 
 static void precondition(const LogisticSolver *solver)

@@ -11,6 +11,8 @@ typedef struct {
 typedef struct LogisticSolver LogisticSolver;
 
 LogisticSolver *logistic_start(Arena *arena, const Examples *examples, LogisticForm form);
+/* Readies a solver that has been used to be followed by many. */
+void logistic_lead(LogisticSolver *solver);
 /* Makes the solver go on from where another of the same form ended, if their samples have the same classes.
  */
 void logistic_follow(LogisticSolver *solver, const LogisticSolver *other);

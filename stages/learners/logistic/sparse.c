@@ -38,19 +38,19 @@ ALWAYS_INLINE void gather(size_t lanes, size_t width, const Hessian *hessian, Sa
         return;
     }
     for (size_t first = 0; first < width; first += lanes) {
-        HalfLanes low = {0}, high = {0};
+        Four low = {0}, high = {0};
         if (hessian->intercept) {
-            const HalfLanes *from = (const HalfLanes *)(v + hessian->x.columns * width + first);
+            const Four *from = (const Four *)(v + hessian->x.columns * width + first);
             low = from[0];
             high = from[1];
         }
         for (size_t i = 0; i < sample.count; i++) {
-            const HalfLanes *from = (const HalfLanes *)(v + sample.positions[i] * width + first);
+            const Four *from = (const Four *)(v + sample.positions[i] * width + first);
             low += sample.values[i] * from[0];
             high += sample.values[i] * from[1];
         }
-        ((HalfLanes *)(out + first))[0] = low;
-        ((HalfLanes *)(out + first))[1] = high;
+        ((Four *)(out + first))[0] = low;
+        ((Four *)(out + first))[1] = high;
     }
 }
 
