@@ -172,7 +172,7 @@ TEST(a_saved_forest_is_small_and_predicts_alike)
     }
 }
 
-enum { SETTINGS = 14, FOLDS = 4 };
+enum { SETTINGS = 14, FOLDS = 6 };
 
 typedef struct {
     Arena *arena;
@@ -185,7 +185,8 @@ static void keep(const Batch *batch, const Refit *refit)
     Outcomes *outcomes = batch->context;
     outcomes->deliveries[refit->setting][refit->fold]++;
     if (!refit->failure)
-        outcomes->values[refit->setting][refit->fold] = matrix_copy(outcomes->arena, &refit->extra.values);
+        outcomes->values[refit->setting][refit->fold] =
+            matrix_copy(outcomes->arena, batch->extra ? &refit->extra.values : &refit->test.values);
 }
 
 static const char *draw_settings(Arena *arena, Rng *rng, bool forest)
@@ -207,6 +208,8 @@ TEST(a_batch_equals_plain_refitting_to_the_bit)
         {.test = {all.items, 40}},
         {.test = {all.items + 90, 30}, .omitted = {all.items + 120, 25}},
         {.test = {all.items, 3}, .drawn = {(uint32_t[]){5, 5, 6, 9, 9, 9, 20, 31, 77}, 9}},
+        {.test = {all.items + 50, 16}},
+        {.test = {all.items + 7, 1}},
         {.test = all}};
     for (size_t round = 0; round < 18; round++) {
         Examples examples =
@@ -225,7 +228,7 @@ TEST(a_batch_equals_plain_refitting_to_the_bit)
                        .options = options,
                        .option_count = SETTINGS,
                        .folds = {folds, FOLDS},
-                       .extra = &extra,
+                       .extra = round % 4 < 2 ? NULL : &extra,
                        .rng = rng,
                        .deliver = keep,
                        .context = &shared};

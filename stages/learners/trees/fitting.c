@@ -34,7 +34,7 @@ static Training train_on_all(Arena *arena, const Examples *examples)
 {
     Ranks *ranks = NEW(arena, Ranks, 1);
     *ranks = ranks_make(arena, &examples->x, examples->predictors);
-    return (Training){examples, ranks, rows_all(arena, examples->x.rows), examples->weights};
+    return (Training){examples, ranks, rows_all(arena, examples->x.rows), examples->weights, NULL};
 }
 
 bool trees_fit(const Fit *fit, const void **fitted, Error *err)
@@ -54,7 +54,7 @@ bool trees_fit(const Fit *fit, const void **fitted, Error *err)
 
 /* In a batch the samples are ranked once for all folds. On each fold, settings that differ only in the number
  * of trees, in where growth stops and in `cp` form a group: its trees are grown once, and each member prunes
- * them. */
+ * them. If the test samples are few, only the branches that they reach are grown. */
 
 typedef struct {
     size_t setting;
@@ -86,6 +86,7 @@ static bool grow_for_group(void *context, size_t number, Arena *scratch, Error *
     TreeLimits loosest = {.min_split = SIZE_MAX, .max_depth = 0, .min_gain = INFINITY};
     for (size_t i = 0; i < job->group.count; i++) {
         const TreeLimits *own = &job->group.items[i].plan.limits;
+        plan.complexity.cp = fmax(plan.complexity.cp, job->group.items[i].plan.complexity.cp);
         if (number < job->group.items[i].plan.trees)
             loosest = (TreeLimits){own->min_split < loosest.min_split ? own->min_split : loosest.min_split,
                                    own->max_depth > loosest.max_depth ? own->max_depth : loosest.max_depth,
@@ -146,7 +147,19 @@ static Training train_on_fold(Arena *arena, const Training *all, const Fold *fol
     }
     Examples without_x = *all->examples;
     without_x.x.columns = 0;
-    return (Training){all->examples, all->ranks, rows, examples_take(arena, &without_x, rows).weights};
+    return (Training){all->examples, all->ranks, rows, examples_take(arena, &without_x, rows).weights, NULL};
+}
+
+/* With more test samples than one to so many, following them down costs what it saves. */
+enum { TRAINING_PER_QUERY = 7 };
+
+static const Matrix *few_queries(Arena *arena, const Batch *batch, size_t fold, size_t training)
+{
+    const Rows test = batch->folds.items[fold].test;
+    if (batch->wants_fitted || batch->extra || test.count * TRAINING_PER_QUERY > training)
+        return NULL;
+    const Matrix queries = matrix_take_rows(arena, &batch->examples->x, test.items, test.count);
+    return COPY(arena, Matrix, &queries, 1);
 }
 
 static void join_group(Arena *arena, Sharing *job, const Member *member)
@@ -164,6 +177,7 @@ static bool fit_fold(void *context, size_t fold, Arena *scratch, Error *err)
     Sharing job = *(const Sharing *)context;
     job.fold = fold;
     job.training = train_on_fold(scratch, &job.all, &job.batch->folds.items[fold]);
+    job.training.queries = few_queries(scratch, job.batch, fold, job.training.rows.count);
     job.rng = batch_fold_rng(job.batch, fold);
     for (size_t setting = 0; setting < job.batch->option_count; setting++) {
         Member member = {.setting = setting};

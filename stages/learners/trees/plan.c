@@ -95,7 +95,9 @@ Tree plan_grow(Arena *scratch, const Plan *plan, const Training *training, Rng r
                            .classes = training->examples->classes.count,
                            .weights = tree_weights(scratch, plan, training, &own),
                            .rule = plan->rule,
-                           .limits = plan->limits};
+                           .limits = plan->limits,
+                           /* The worth of a split depends on all that is below it. */
+                           .queries = plan->complexity.cp > 0 ? NULL : training->queries};
     return tree_grow(scratch, &task, own);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     const Ranks *ranks;
     Rows rows;             /* ascending, none twice */
     const double *weights; /* for each of `rows`, or NULL */
+    const Matrix *queries; /* as in a TreeTask */
 } Training;
 
 typedef struct {

@@ -5,12 +5,19 @@
 #include <math.h>
 #include <string.h>
 
+/* The task's queries that reach a node. */
+typedef struct {
+    const double **items;
+    size_t count;
+} Asked;
+
 /* A node that has yet to be weighed and split. */
 typedef struct {
     uint32_t node, first; /* its samples start at rows[first] */
     size_t frames;        /* the depth of its parent's stack */
     Rng rng;
     Rows sibling; /* set only if it is grown straight after its parent */
+    Asked asked;
 } Bud;
 
 /* The values on either side of a split. They are seldom in the cache, so all are fetched together at the end.
@@ -52,6 +59,28 @@ static uint32_t part_rows(const Grower *grower, uint32_t *rows, uint32_t count, 
     return (uint32_t)left;
 }
 
+static double midway(Gap gap)
+{
+    const double middle = *gap.low / 2 + *gap.high / 2;
+    return middle < *gap.high ? middle : *gap.low;
+}
+
+static void part_queries(const Grower *grower, const TreeNode *node, Asked asked, Bud children[2])
+{
+    const double threshold =
+        grower->task->rule.random_thresholds ? node->threshold : midway(grower->gaps[node->left / 2]);
+    const size_t column = node->column;
+    size_t left = 0;
+    for (size_t i = 0; i < asked.count; i++) {
+        const double *query = asked.items[i];
+        asked.items[i] = asked.items[left];
+        asked.items[left] = query;
+        left += query[column] <= threshold;
+    }
+    children[0].asked = (Asked){asked.items, left};
+    children[1].asked = (Asked){asked.items + left, asked.count - left};
+}
+
 static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
 {
     const TreeTask *task = grower->task;
@@ -63,7 +92,8 @@ static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
     if (bud.node == 0)
         grower->root_weight = (double)splitter->totals.weight;
     node->share = (double)splitter->totals.weight / grower->root_weight;
-    if (!mixed || !limits_allow(&task->limits, node) || rows.count / 2 < task->rule.min_leaf)
+    if (!mixed || !limits_allow(&task->limits, node) || rows.count / 2 < task->rule.min_leaf ||
+        (task->queries && !bud.asked.count))
         return;
 
     const size_t frames = splitter_enter(splitter, rows, bud.sibling, bud.frames);
@@ -86,8 +116,10 @@ static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
     grower->nodes[node->left + 1] = (TreeNode){.samples = node->samples - left, .depth = node->depth + 1};
     grower->values.rows += 2;
     /* The larger child goes next, since it differs least from its parent. */
-    const Bud children[] = {{node->left, bud.first, frames, for_left, {rows.items + left, rows.count - left}},
-                            {node->left + 1, bud.first + left, frames, for_right, {rows.items, left}}};
+    Bud children[] = {{node->left, bud.first, frames, for_left, {rows.items + left, rows.count - left}, {0}},
+                      {node->left + 1, bud.first + left, frames, for_right, {rows.items, left}, {0}}};
+    if (task->queries)
+        part_queries(grower, node, bud.asked, children);
     const bool larger = 2 * (size_t)left < rows.count;
     totals_part_classes(&splitter->totals, split.on_right, by_class + !larger * task->classes,
                         by_class + larger * task->classes);
@@ -99,11 +131,17 @@ static void grow_bud(Arena *scratch, Grower *grower, Bud bud)
 
 static void set_thresholds_midway(const Grower *grower)
 {
-    for (TreeNode *node = grower->nodes; node < grower->nodes + grower->values.rows; node++) {
-        const Gap gap = grower->gaps[node->left / 2];
-        const double middle = *gap.low / 2 + *gap.high / 2;
-        node->threshold = middle < *gap.high ? middle : *gap.low;
-    }
+    for (TreeNode *node = grower->nodes; node < grower->nodes + grower->values.rows; node++)
+        node->threshold = midway(grower->gaps[node->left / 2]);
+}
+
+static Asked all_asked(Arena *arena, const Matrix *queries)
+{
+    const size_t count = queries ? queries->rows : 0;
+    const Asked asked = {NEW_UNSET(arena, const double *, count), count};
+    for (size_t i = 0; i < count; i++)
+        asked.items[i] = matrix_row(queries, i);
+    return asked;
 }
 
 Tree tree_grow(Arena *scratch, const TreeTask *task, Rng rng)
@@ -129,7 +167,7 @@ Tree tree_grow(Arena *scratch, const TreeTask *task, Rng rng)
         const Sample *sample = &grower.splitter.totals.samples[rows[i]];
         grower.bud_classes[sample->class_number] += sample->weight;
     }
-    PUSH(scratch, &grower.buds, (Bud){.rng = rng});
+    PUSH(scratch, &grower.buds, (Bud){.rng = rng, .asked = all_asked(scratch, task->queries)});
     while (grower.buds.count)
         grow_bud(scratch, &grower, grower.buds.items[--grower.buds.count]);
     if (!task->rule.random_thresholds && grower.values.rows > 1)

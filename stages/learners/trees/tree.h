@@ -51,6 +51,9 @@ typedef struct {
     const double *weights; /* 0 leaves a sample out; at least one is positive */
     SplitRule rule;
     TreeLimits limits;
+    /* If not NULL, all that the tree will ever predict, with no NAN. Nodes that none of them reaches are not
+     * split. */
+    const Matrix *queries;
 } TreeTask;
 
 /* The tree and the room to grow it both come from `scratch`; keep it with tree_copy(). */
