@@ -5,6 +5,7 @@
 #include "stages/numerics/linalg.h"
 #include "stages/numerics/summary.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -28,16 +29,57 @@ static size_t components_present(const double *eigenvalues, size_t size, size_t 
     return count;
 }
 
+/* Up to `most` eigenvalues, and a row of `vectors` for each that is not 0. */
+static double *leading_pairs(Arena *arena, const SymmetricMap *map, size_t most, Matrix *vectors)
+{
+    double *values = NEW(arena, double, most);
+    *vectors = matrix_unset(arena, most, map->size);
+    for (vectors->rows = 0; vectors->rows < most; vectors->rows++) {
+        values[vectors->rows] = lanczos_leading(map, vectors, matrix_row(vectors, vectors->rows));
+        if (values[vectors->rows] == 0)
+            break;
+        vector_make_largest_positive(matrix_row(vectors, vectors->rows), map->size);
+    }
+    return values;
+}
+
+static void multiply_dense(void *context, const double *in, double *out)
+{
+    const Matrix *symmetric = context;
+    for (size_t i = 0; i < symmetric->rows; i++)
+        out[i] = vector_dot(matrix_row(symmetric, i), in, symmetric->columns);
+}
+
+static double trace_of(const Matrix *square)
+{
+    double trace = 0;
+    for (size_t i = 0; i < square->rows; i++)
+        trace += matrix_row(square, i)[i];
+    return trace;
+}
+
+/* The first eigenvalues that are more than rounding, and their vectors. A few take less time by iteration
+ * than LAPACK takes to load; but iteration squares the values, so it needs them far from overflow and
+ * underflow. */
+static bool find_components(Arena *arena, Matrix products, size_t most, const double **values,
+                            Matrix *vectors, Error *err)
+{
+    const double trace = trace_of(&products);
+    if (most <= FEW_COMPONENTS && trace > 1e-100 && trace < 1e100)
+        *values = leading_pairs(
+            arena, &(SymmetricMap){products.rows, multiply_dense, &products, DBL_EPSILON * trace}, most,
+            vectors);
+    else if (!linalg_eigen(arena, &products, values, vectors, err))
+        return false;
+    vectors->rows = components_present(*values, vectors->rows, most);
+    return true;
+}
+
 bool pca_of_covariance(Arena *arena, const Matrix *covariance, const double *means, size_t components,
                        Pca *out, Error *err)
 {
-    *out = (Pca){.means = means};
-    if (!linalg_eigen(arena, covariance, &out->variances, &out->axes, err))
-        return false;
-    out->axes.rows = components_present(out->variances, covariance->rows, components);
-    for (size_t i = 0; i < covariance->rows; i++)
-        out->total_variance += matrix_row(covariance, i)[i];
-    return true;
+    *out = (Pca){.means = means, .total_variance = trace_of(covariance)};
+    return find_components(arena, *covariance, components, &out->variances, &out->axes, err);
 }
 
 VECTORIZED static void centre_rows(const Matrix *x, const double *means, const Matrix *out)
@@ -57,10 +99,9 @@ static bool fit(Arena *arena, Arena *scratch, const Matrix *x, size_t components
     const Matrix gram = linalg_gram(scratch, &tall);
     const double *values;
     Matrix vectors;
-    if (!linalg_eigen(scratch, &gram, &values, &vectors, err))
+    if (!find_components(scratch, gram, components, &values, &vectors, err))
         return false;
-    const size_t count = components_present(values, gram.rows, components);
-    vectors.rows = count;
+    const size_t count = vectors.rows;
     out->axes = wide ? linalg_product(arena, &vectors, AS_IS, &centred, AS_IS) : matrix_copy(arena, &vectors);
     double *variances = NEW(arena, double, count);
     for (size_t i = 0; i < count; i++) {
@@ -68,8 +109,7 @@ static bool fit(Arena *arena, Arena *scratch, const Matrix *x, size_t components
         variances[i] = values[i] / (double)(x->rows - 1);
     }
     out->variances = variances;
-    for (size_t i = 0; i < gram.rows; i++)
-        out->total_variance += matrix_row(&gram, i)[i] / (double)(x->rows - 1);
+    out->total_variance = trace_of(&gram) / (double)(x->rows - 1);
     return true;
 }
 
@@ -110,8 +150,8 @@ static void multiply(void *context, const double *in, double *out)
                columns);
 }
 
-/* A few components of a table that is mostly zeros, as assemblages are, take less time this way than LAPACK
- * takes to load. Says whether the table was of that kind. */
+/* A few components of a table that is mostly zeros, as assemblages are, need no pass over the
+ * zeros. Says whether the table was of that kind. */
 static bool fit_sparse(Arena *arena, Arena *scratch, const Matrix *x, size_t components, Pca *out)
 {
     if (components > FEW_COMPONENTS || x->columns < FEWEST_SPARSE_COLUMNS)
@@ -123,17 +163,10 @@ static bool fit_sparse(Arena *arena, Arena *scratch, const Matrix *x, size_t com
     /* Centring the cross-products afterwards loses digits unless the means are small beside the spread. */
     if (4 * filled > x->rows * x->columns || !(centred > squares / 10))
         return false;
-    double *variances = NEW(arena, double, components);
     Covariance covariance = covariance_new(scratch, &cells, out->means);
-    Matrix axes = matrix_unset(arena, components, x->columns);
     const SymmetricMap map = {x->columns, multiply, &covariance, NEGLIGIBLE * centred / (rows - 1)};
-    for (axes.rows = 0; axes.rows < components; axes.rows++) {
-        variances[axes.rows] = lanczos_leading(&map, &axes, matrix_row(&axes, axes.rows));
-        if (variances[axes.rows] == 0)
-            break;
-        vector_make_largest_positive(matrix_row(&axes, axes.rows), x->columns);
-    }
-    *out = (Pca){out->means, axes, variances, centred / (rows - 1)};
+    out->variances = leading_pairs(arena, &map, components, &out->axes);
+    out->total_variance = centred / (rows - 1);
     return true;
 }
 

@@ -91,6 +91,8 @@ VECTORIZED void sparse_multiply(const Sparse *a, const Matrix *b, const Matrix *
         gather(*a, b->values, out->values, SPARSE_LANES, SPARSE_LANES);
     else if (b->columns == SPARSE_FEW_LANES)
         gather(*a, b->values, out->values, SPARSE_FEW_LANES, SPARSE_FEW_LANES);
+    else if (b->columns == 1)
+        gather(*a, b->values, out->values, 1, 1);
     else
         for (size_t column = 0; column < b->columns; column++)
             gather(*a, b->values + column, out->values + column, b->columns, 1);
@@ -102,6 +104,8 @@ VECTORIZED void sparse_add_transposed(const Sparse *a, const Matrix *b, const Ma
         scatter(*a, b->values, out->values, SPARSE_LANES, SPARSE_LANES);
     else if (b->columns == SPARSE_FEW_LANES)
         scatter(*a, b->values, out->values, SPARSE_FEW_LANES, SPARSE_FEW_LANES);
+    else if (b->columns == 1)
+        scatter(*a, b->values, out->values, 1, 1);
     else
         for (size_t column = 0; column < b->columns; column++)
             scatter(*a, b->values + column, out->values + column, b->columns, 1);

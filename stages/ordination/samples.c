@@ -17,13 +17,14 @@ static const char *sample_names(Arena *arena, const Dataset *data, Rows rows)
 static bool check_values(const Options *opt, const Dataset *data, Error *err)
 {
     const bool signs_allowed = opt->method == METHOD_PCA && opt->transform == TRANSFORM_NONE;
+    const double least = signs_allowed ? -INFINITY : 0;
     for (size_t row = 0; data->units == UNITS_OTHER && row < data->values.rows; row++)
         for (size_t i = 0; i < data->taxa.count; i++) {
             const double value = matrix_row(&data->values, row)[i];
             if (isnan(value))
                 return fail(err, "'%s' is missing in sample %s; fill it in, or filter out one or the other",
                             data->taxa.items[i], data->ids.names.items[row]);
-            if (value < 0 && !signs_allowed)
+            if (value < least)
                 return fail(
                     err,
                     "'%s' is %g in sample %s; only 'method: pca' with no 'transform' takes negative values",

@@ -80,6 +80,38 @@ TEST(a_few_components_of_sparse_data_are_the_first_of_all)
     }
 }
 
+TEST(a_few_components_of_dense_data_are_the_first_of_all_on_any_scales)
+{
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        Rng rng = rng_seeded(seed);
+        const Matrix x = random_matrix(arena, 2 + rng_below(&rng, 60), 1 + rng_below(&rng, 30), &rng);
+        for (size_t i = 0; i < x.rows * x.columns; i++)
+            x.values[i] *= pow(1 + (double)(seed % 6), -(double)(i % x.columns));
+        Pca few, all;
+        Error err;
+        assert_ok(pca_fit(arena, &x, 8, &few, &err), err);
+        assert_ok(pca_fit(arena, &x, 30, &all, &err), err);
+        assert_int_equal(few.axes.rows, all.axes.rows < 8 ? all.axes.rows : 8);
+        for (size_t i = 0; i < few.axes.rows; i++)
+            assert_near(few.variances[i] / all.variances[0], all.variances[i] / all.variances[0], 1e-14);
+        for (size_t i = 0; i < few.axes.rows * x.columns; i++) /* rounding weighs more on a small component */
+            assert_near(few.axes.values[i], all.axes.values[i],
+                        1e-8 + 1e-14 * all.variances[0] / all.variances[i / x.columns]);
+    }
+}
+
+TEST(equal_variances_give_a_component_each)
+{
+    const Matrix identity = {3, 3, (double[]){1, 0, 0, 0, 1, 0, 0, 0, 1}};
+    Pca pca;
+    Error err;
+    assert_ok(pca_of_covariance(arena, &identity, (double[3]){0}, 4, &pca, &err), err);
+    assert_int_equal(pca.axes.rows, 3);
+    for (size_t i = 0; i < 9; i++)
+        assert_near(vector_dot(matrix_row(&pca.axes, i / 3), matrix_row(&pca.axes, i % 3), 3),
+                    identity.values[i], 1e-14);
+}
+
 TEST(a_saved_fit_projects_alike)
 {
     Rng rng = rng_seeded(1);
@@ -104,6 +136,8 @@ int main(void)
         CASE(equal_rows_have_none),
         CASE(scores_are_uncorrelated_and_hold_all_the_variance),
         CASE(a_few_components_of_sparse_data_are_the_first_of_all),
+        CASE(a_few_components_of_dense_data_are_the_first_of_all_on_any_scales),
+        CASE(equal_variances_give_a_component_each),
         CASE(a_saved_fit_projects_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
