@@ -1,6 +1,7 @@
 #include "engine/base/file.h"
 
 #include "engine/base/huge_pages.h"
+#include "engine/base/pool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,6 +58,30 @@ bool file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+enum { PART_SIZE = 32 << 20 };
+
+typedef struct {
+    int file;
+    const char *path;
+    char *data;
+    size_t size;
+    size_t *ends; /* of what each part got: a file may shrink while it is read */
+} Reading;
+
+static bool read_part(void *context, size_t part, Arena *scratch, Error *err)
+{
+    (void)scratch;
+    const Reading *job = context;
+    size_t done = part * PART_SIZE;
+    const size_t end = job->size - done < PART_SIZE ? job->size : done + PART_SIZE;
+    huge_pages_supply(job->data + done, end - done);
+    for (ssize_t got = 1; done < end && got > 0; done += (size_t)got)
+        if ((got = pread(job->file, job->data + done, end - done, (off_t)done)) < 0)
+            return fail_errno(err, "cannot read %s", job->path);
+    job->ends[part] = done;
+    return true;
+}
+
 static bool read_all(Arena *arena, int file, const char *path, size_t limit, size_t mapped_from, Bytes *out,
                      Error *err)
 {
@@ -77,11 +102,13 @@ static bool read_all(Arena *arena, int file, const char *path, size_t limit, siz
         return true;
     }
     char *data = NEW_UNSET(arena, char, size + 1);
-    huge_pages_supply(data, size);
+    const size_t parts = (size + PART_SIZE - 1) / PART_SIZE;
+    Reading job = {file, path, data, size, NEW(arena, size_t, parts)};
+    if (!parallel_for(parts, read_part, &job, err))
+        return false;
     size_t done = 0;
-    for (ssize_t got = 1; done < size && got > 0; done += (size_t)got)
-        if ((got = read(file, data + done, size - done)) < 0)
-            return fail_errno(err, "cannot read %s", path);
+    for (size_t part = 0; part < parts && done == part * PART_SIZE; part++)
+        done = job.ends[part];
     data[done] = '\0';
     *out = (Bytes){data, done};
     return true;
