@@ -116,7 +116,8 @@ static void grow_and_check(Arena *arena, Rng *rng, const Examples *examples, Spl
     double *weights = NEW(arena, double, examples->x.rows);
     for (size_t i = 0; i < examples->x.rows; i++)
         weights[i] = i && rng_below(rng, 4) == 0 ? 0 : 0.1 + rng_uniform(rng);
-    const TreeTask task = {&ranks, examples->y, examples->classes.count, weights, rule, {2, SIZE_MAX, 0}};
+    const TreeTask task = {&ranks,           examples->y, examples->classes.count, weights, rule,
+                           {2, SIZE_MAX, 0}, NULL};
     const Tree tree = tree_grow(arena, &task, *rng);
     check_tree(arena, &task, &examples->x, &tree);
     /* Long columns are searched in another way, which must settle even ties alike. */
