@@ -7,6 +7,9 @@
 #include <string.h>
 
 enum { MOST_ROUNDS = 20 };
+/* All that is done to a chunk of samples is done at once, since many samples outgrow the nearest cache. The
+ * lanes are fixed, so that every processor adds in the same order. */
+enum { CHUNK = 128, LANES = 16 };
 
 #define HUBER_CONSTANT \
     1.345 /* in standard deviations; 95% as efficient as least squares on normal errors \
@@ -19,20 +22,44 @@ typedef struct {
     const double *y;
     double *weights, *residuals, *work; /* for each sample */
     Matrix normal;
+    Matrix sums; /* LANES for each product of a term with itself, an earlier one or y */
 } Regression;
+
+ALWAYS_INLINE void add_products(const double *a, const double *b, size_t count, double *restrict lanes)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+#pragma GCC unroll 1 /* unrolled first, this is vectorised across turns of the outer loop, and badly */
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += a[i + lane] * b[i + lane];
+    for (; i < count; i++)
+        lanes[i % LANES] += a[i] * b[i];
+}
+
+ALWAYS_INLINE void add_chunk(const Regression *regression, size_t first, size_t count)
+{
+    const Matrix *terms = regression->terms;
+    for (size_t term = 0, sum = 0; term < terms->rows; term++) {
+        double weighted[CHUNK];
+        for (size_t i = 0; i < count; i++)
+            weighted[i] = matrix_row(terms, term)[first + i] * regression->weights[first + i];
+        for (size_t other = 0; other <= term + 1; other++)
+            add_products(weighted, (other <= term ? matrix_row(terms, other) : regression->y) + first, count,
+                         matrix_row(&regression->sums, sum++));
+    }
+}
 
 VECTORIZED static bool solve_weighted(const Regression *regression, double *coefficients)
 {
-    const Matrix *terms = regression->terms;
-    const size_t samples = terms->columns;
-    for (size_t term = 0; term < terms->rows; term++) {
-        const double *values = matrix_row(terms, term);
-        for (size_t i = 0; i < samples; i++)
-            regression->work[i] = values[i] * regression->weights[i];
+    const size_t samples = regression->terms->columns, whole = samples / CHUNK * CHUNK;
+    memset(regression->sums.values, 0, regression->sums.rows * LANES * sizeof(double));
+    for (size_t first = 0; first < whole; first += CHUNK)
+        add_chunk(regression, first, CHUNK);
+    add_chunk(regression, whole, samples % CHUNK);
+    for (size_t term = 0, sum = 0; term < regression->terms->rows; term++) {
         for (size_t other = 0; other <= term; other++)
-            matrix_row(&regression->normal, term)[other] =
-                vector_dot(regression->work, matrix_row(terms, other), samples);
-        coefficients[term] = vector_dot(regression->work, regression->y, samples);
+            matrix_row(&regression->normal, term)[other] = matrix_row_sum(&regression->sums, sum++);
+        coefficients[term] = matrix_row_sum(&regression->sums, sum++);
     }
     if (!cholesky_factor(&regression->normal))
         return false;
@@ -40,23 +67,35 @@ VECTORIZED static bool solve_weighted(const Regression *regression, double *coef
     return true;
 }
 
+/* Adds the squares of the old residuals to the first row of `squares`, and of their changes to the second. */
+ALWAYS_INLINE void update_chunk(const Regression *regression, const double *coefficients, size_t first,
+                                size_t count, double squares[2][LANES])
+{
+    double fresh[CHUNK], *restrict residuals = regression->residuals + first;
+    for (size_t i = 0; i < count; i++)
+        fresh[i] = regression->y[first + i];
+    for (size_t term = 0; term < regression->terms->rows; term++)
+        for (size_t i = 0; i < count; i++)
+            fresh[i] -= coefficients[term] * matrix_row(regression->terms, term)[first + i];
+    add_products(residuals, residuals, count, squares[0]);
+    for (size_t i = 0; i < count; i++) {
+        const double change = residuals[i] - fresh[i];
+        residuals[i] = fresh[i];
+        fresh[i] = change;
+    }
+    add_products(fresh, fresh, count, squares[1]);
+}
+
 /* Returns whether they have settled. */
 VECTORIZED static bool update_residuals(const Regression *regression, const double *coefficients)
 {
-    const size_t samples = regression->terms->columns;
-    double *fresh = memcpy(regression->work, regression->y, samples * sizeof *fresh);
-    for (size_t term = 0; term < regression->terms->rows; term++) {
-        const double *values = matrix_row(regression->terms, term), coefficient = coefficients[term];
-        for (size_t i = 0; i < samples; i++)
-            fresh[i] -= coefficient * values[i];
-    }
-    double *residuals = regression->residuals;
-    const double before = vector_dot(residuals, residuals, samples);
-    for (size_t i = 0; i < samples; i++)
-        residuals[i] -= fresh[i];
-    const double change = vector_dot(residuals, residuals, samples);
-    memcpy(residuals, fresh, samples * sizeof *fresh);
-    return change <= SETTLED_CHANGE * SETTLED_CHANGE * before;
+    const size_t samples = regression->terms->columns, whole = samples / CHUNK * CHUNK;
+    double squares[2][LANES] = {{0}};
+    for (size_t first = 0; first < whole; first += CHUNK)
+        update_chunk(regression, coefficients, first, CHUNK, squares);
+    update_chunk(regression, coefficients, whole, samples % CHUNK, squares);
+    return matrix_row_sum(&(Matrix){1, LANES, squares[1]}, 0) <=
+           SETTLED_CHANGE * SETTLED_CHANGE * matrix_row_sum(&(Matrix){1, LANES, squares[0]}, 0);
 }
 
 /* Returns the median size of the residuals, which is seldom far from the `last`. */
@@ -104,7 +143,8 @@ RobustOutcome robust_regression(const Matrix *terms, const double *y, double *co
                                    NEW_UNSET(scratch, double, samples),
                                    NEW(scratch, double, samples),
                                    NEW_UNSET(scratch, double, samples),
-                                   matrix_unset(scratch, terms->rows, terms->rows)};
+                                   matrix_unset(scratch, terms->rows, terms->rows),
+                                   matrix_unset(scratch, terms->rows * (terms->rows + 3) / 2, LANES)};
     const RobustOutcome outcome = reweight(&regression, coefficients);
     arena_destroy(scratch);
     return outcome;
