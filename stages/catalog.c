@@ -24,5 +24,8 @@ static void describe_machine(Arena *arena, Node *facts)
                 node_scalar(arena, linalg_kernel(), NULL));
 }
 
-const Catalog varve_catalog = {
-    .stages = stages, .families = families, .describe_machine = describe_machine, .commands = commands};
+const Catalog varve_catalog = {.stages = stages,
+                               .families = families,
+                               .describe_machine = describe_machine,
+                               .machine_variable = "OPENBLAS_CORETYPE",
+                               .commands = commands};

@@ -16,8 +16,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef enum { OBJECTS, TASKS, DOWNLOADS, WANTED, FILES, HISTORY, SHELF_COUNT } Shelf;
-static const char *const shelf_names[] = {"objects", "tasks", "downloads", "wanted", "files", "history"};
+typedef enum { OBJECTS, TASKS, DOWNLOADS, WANTED, FILES, HISTORY, MACHINES, SHELF_COUNT } Shelf;
+static const char *const shelf_names[] = {"objects", "tasks",   "downloads", "wanted",
+                                          "files",   "history", "machines"};
 
 typedef struct {
     const char *path;

@@ -1,6 +1,7 @@
 #include "engine/cache/lease.h"
 
 #include "engine/base/file.h"
+#include "engine/cache/machine.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,17 +30,6 @@ struct Lease {
     pthread_t renewer;
     sem_t ended;
 };
-
-/* Processes with the same boot share a kernel, and so see each other's locks on any file system. */
-static const char *this_machine(Arena *arena)
-{
-    char boot[64] = "";
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    const bool known = file && fgets(boot, sizeof boot, file);
-    if (file)
-        fclose(file);
-    return known ? text_copy(arena, boot) : NULL;
-}
 
 static void *renew(void *context)
 {
@@ -71,7 +61,7 @@ static bool begin(Lease *lease, Error *err)
         return false;
     lease->start_ns = stamp.modified_ns;
     const bool locked = fcntl(lease->file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
-    const char *machine = locked ? this_machine(lease->arena) : NULL;
+    const char *machine = locked ? machine_boot(lease->arena) : NULL;
     if (dprintf(lease->file, "%" PRId64 " %s", lease->start_ns, machine ? machine : "unknown\n") < 0)
         return fail_errno(err, "cannot write %s", lease->path);
     close(dup(lease->file)); /* a network file system sends the text on at any closing; the lock stays */
@@ -135,7 +125,7 @@ static bool inspect(Arena *arena, const char *path, int64_t now_ns, int64_t *sta
     const bool asked = fcntl(file, F_OFD_GETLK, &lock) == 0;
     close(file);
     const int64_t start = strtoll(text, &machine, 10);
-    const bool local = asked && written && *machine && text_equal(machine + 1, this_machine(arena));
+    const bool local = asked && written && *machine && text_equal(machine + 1, machine_boot(arena));
     if ((asked && lock.l_type != F_UNLCK) || (!local && stamp.modified_ns > now_ns - LAPSE_NS))
         *start_ns = written ? start : stamp.modified_ns;
     return true;

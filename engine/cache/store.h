@@ -5,6 +5,7 @@
  *   tasks/      for each task's key, its outputs' hashes and its notes
  *   files/      the hashes of large input files, by their paths
  *   history/    for each recipe, the key that each task had last
+ *   machines/   what was found out about each machine (machine.h)
  *   downloads/  fetched files, named by their hash
  *   wanted/     an empty file for each download, whose time is that of its last use
  *   running/    a lease for each process at work (lease.h)

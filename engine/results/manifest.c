@@ -1,6 +1,7 @@
 #include "engine/results/manifest.h"
 
 #include "engine/base/identity.h"
+#include "engine/cache/machine.h"
 #include "engine/plan/paths.h"
 #include "engine/results/json.h"
 #include "engine/run/key.h"
@@ -94,9 +95,7 @@ Buffer manifest_text(const Run *run, const Results *results)
     for (size_t i = 0; i < results->files.count; i++)
         json_object_set_new(files, results->files.items[i].entry.path,
                             json_of_hash(results->files.items[i].entry.content));
-    Node *machine = node_new(arena, NODE_MAP, NULL);
-    if (run->catalog->describe_machine)
-        run->catalog->describe_machine(arena, machine);
+    const Node *machine = machine_facts(arena, run->store, run->catalog);
     const Table sources = run_sources(arena, run);
     json_t *manifest = json_pack(
         "{s:i, s:s, s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "format", MANIFEST_FORMAT, "version",

@@ -204,6 +204,7 @@ typedef struct {
     const Family *const *families;  /* ends with NULL */
     /* Optional: facts about this machine that can change a result's last digits, for the manifest. */
     void (*describe_machine)(Arena *arena, Node *facts);
+    const char *machine_variable;   /* with that: the one in the environment that can change them */
     const Command *const *commands; /* optional; ends with NULL */
 } Catalog;
 
