@@ -123,6 +123,7 @@ mutants: $(BUILD)/varve ## plant a fault in each learner and check, which a test
 # What each fuzzer starts from; any other starts from tests/inputs. A failing input is left in $(BUILD)/fuzz.
 FUZZ_SEEDS_delimited := tests/inputs/tables
 FUZZ_SEEDS_rdata := tests/inputs/r
+FUZZ_SEEDS_xls := tests/inputs/tables
 FUZZ_SEEDS_recipe := tests/inputs/recipes examples recipes
 SECONDS := 600
 

@@ -83,5 +83,5 @@ Decimal shortest_decimal(double value)
     const bool above_is_nearer = middle + fine % 2 > 4 * fine + 2;
     const uint64_t shorter = coarse + (coarse_above ? 10 : 0),
                    longer = fine + (fine_above & (above_is_nearer | !fine_below));
-    return (Decimal){coarse_below | coarse_above ? shorter : longer, tens};
+    return (Decimal){(coarse_below | coarse_above) ? shorter : longer, tens};
 }

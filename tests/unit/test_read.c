@@ -6,6 +6,7 @@
 #include "stages/data/read/read.h"
 #include "stages/data/read/unpack.h"
 
+#include <libdeflate.h>
 #include <string.h>
 
 typedef struct {
@@ -191,6 +192,39 @@ TEST(compressed_files_are_known_by_content_and_limited)
             continue;
         assert_false(unpack_bytes(arena, packed, 100, &unpacked, &err));
         assert_contains(err.message, "the limit");
+    }
+}
+
+TEST(an_old_workbook_may_be_compressed)
+{
+    const char *path = "tests/inputs/tables/excel_97.xls", *copy = saved(arena, "");
+    Bytes book;
+    Error err;
+    assert_ok(file_read(arena, path, SIZE_MAX, &book, &err), err);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
+    char *packed = NEW(arena, char, book.size);
+    const size_t size = libdeflate_gzip_compress(compressor, book.data, book.size, packed, book.size);
+    libdeflate_free_compressor(compressor);
+    assert_ok(file_write(copy, (Bytes){packed, size}, &err), err);
+    assert_memory_equal(must_succeed(read_path(arena, copy, NULL)).data.values.values,
+                        must_succeed(read_path(arena, path, NULL)).data.values.values, 64 * sizeof(double));
+}
+
+/* Zeros are passed over many bytes at a time, so one is tried at many distances along its row. */
+TEST(a_zero_with_a_point_is_subject_to_the_settings_wherever_it_stands)
+{
+    ReadOptions commas = READ_DEFAULTS, marked = READ_DEFAULTS;
+    commas.format.decimal = DECIMAL_COMMA;
+    marked.marks.keys = (const char *[]){"0.0"};
+    marked.marks.items = (double[]){0.5};
+    marked.marks.count = 1;
+    for (int digits = 1; digits < 70; digits++) {
+        const char *path =
+            saved(arena,
+                  text_format(arena, HEADER "A1,10,6,3,1,3\nA2,20,4,7,2,1\nA3,30,%0*d,0.0,9,9\n", digits, 7));
+        assert_contains(read_path(arena, path, &commas).said, "'0.0'");
+        const Dataset data = must_succeed(read_path(arena, path, &marked)).data;
+        assert_near(matrix_row(&data.values, 2)[1], 0.5, 0);
     }
 }
 
@@ -447,6 +481,8 @@ int main(void)
         CASE(a_plain_table_keeps_its_text),
         CASE(lists_within_cells_do_not_set_the_separator),
         CASE(compressed_files_are_known_by_content_and_limited),
+        CASE(an_old_workbook_may_be_compressed),
+        CASE(a_zero_with_a_point_is_subject_to_the_settings_wherever_it_stands),
         CASE(any_way_of_saving_a_table_gives_it_back),
         CASE(threads_share_a_large_table),
         CASE(published_tables_need_no_settings),

@@ -18,7 +18,7 @@
     X(CPLSetThreadLocalConfigOption) X(CPLSetErrorHandler) X(VSIFree) X(GDALSetCacheMax64) \
     X(GDALRegister_GTiff) X(GDALRegister_netCDF) X(GDALRegister_PNG) X(GDALRegister_JPEG) \
     X(GDALRegister_GIF) X(GDALRegister_BMP) X(GDALOpenEx) X(GDALCreate) X(GDALClose) X(GDALFlushCache) \
-    X(GDALGetDriverByName) X(GDALGetDatasetDriver) X(GDALGetMetadata) X(GDALGetMetadataItem) \
+    X(GDALGetDriverByName) X(GDALGetMetadata) X(GDALGetMetadataItem) \
     X(GDALSetMetadataItem) X(GDALGetDescription) X(GDALSetDescription) X(GDALGetRasterXSize) \
     X(GDALGetRasterYSize) X(GDALGetRasterCount) X(GDALGetRasterBand) X(GDALGetGeoTransform) \
     X(GDALSetGeoTransform) X(GDALGetSpatialRef) X(GDALSetSpatialRef) X(GDALGetBlockSize) \

@@ -5,6 +5,8 @@
 #include <libolecf.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define OLECF_FUNCTIONS(X) \
     X(libolecf_file_initialize) \
@@ -25,8 +27,7 @@ static void load(void)
     OLECF_FUNCTIONS(LIBRARY_BIND)
 }
 
-/* Not from memory, where libolecf reads past the end of a file that is cut short. */
-bool biff_read_stream(Arena *arena, const char *path, size_t file_size, Bytes *out)
+static bool read_stream(Arena *arena, const char *path, size_t file_size, Bytes *out)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
@@ -49,6 +50,18 @@ bool biff_read_stream(Arena *arena, const char *path, size_t file_size, Bytes *o
     lib.libolecf_item_free(&stream, NULL);
     lib.libolecf_item_free(&root, NULL);
     lib.libolecf_file_free(&file, NULL);
+    return ok;
+}
+
+/* By way of a file: from memory, libolecf reads past the end of content that is cut short. */
+bool biff_read_stream(Arena *arena, Bytes content, Bytes *out)
+{
+    const int file = memfd_create("workbook", MFD_CLOEXEC);
+    if (file < 0)
+        return false;
+    const bool ok = write(file, content.data, content.size) == (ssize_t)content.size &&
+                    read_stream(arena, text_format(arena, "/proc/self/fd/%d", file), content.size, out);
+    close(file);
     return ok;
 }
 

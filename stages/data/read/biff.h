@@ -6,7 +6,7 @@
 #include <iconv.h>
 
 /* Takes the stream out of its container. False if the file is damaged, or is no workbook. */
-bool biff_read_stream(Arena *arena, const char *path, size_t file_size, Bytes *out);
+bool biff_read_stream(Arena *arena, Bytes content, Bytes *out);
 
 /* Whatever is read past a record's end is 0 or "", and sets `broken`. */
 typedef struct {

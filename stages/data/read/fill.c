@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const Draft *draft;
     bool plain; /* a cell that is a number in the usual spelling means just that */
+    char point; /* for scan_past_zeros() */
     Tally tally;
     size_t row;
     uint32_t line;
@@ -38,7 +39,7 @@ static double read_any_cell(Target *to, size_t taxon, const char *cell)
 /* Reads a run of taxa, and returns the cell after it. */
 VECTORIZED static const char *read_run(Target *to, const char *cells, size_t first_taxon, size_t count)
 {
-    const Scan scan = scan_past_zeros(cells, count, to->places);
+    const Scan scan = scan_past_zeros(cells, count, to->point, to->places);
     const bool plain = to->plain;
     bool zeros = scan.found < count, irregular = false;
     Nonzeros values = to->values;
@@ -126,8 +127,12 @@ static bool fill_block(void *context, size_t block, Arena *scratch, Error *err)
     const Draft *draft = filling->draft;
     const size_t first = block * filling->block_rows, left = draft->rows - first, taxa = draft->taxa.count;
     const size_t end = first + (left < filling->block_rows ? left : filling->block_rows);
+    const bool commas = draft->frame->notation.decimal_comma, marks = draft->options->marks.count > 0;
     Target to = {.draft = draft,
-                 .plain = !draft->frame->notation.decimal_comma && draft->options->marks.count == 0,
+                 .plain = !commas && !marks,
+                 .point = (char)(marks    ? 0
+                                 : commas ? ','
+                                          : '.'),
                  .values = nonzeros_new(scratch, taxa),
                  .places = {NEW_UNSET(scratch, const char *, taxa + SCAN_SPARE_PLACES),
                             NEW_UNSET(scratch, uint32_t, taxa + SCAN_SPARE_PLACES)},

@@ -70,7 +70,7 @@ bool format_read(Arena *arena, const char *path, const FormatOptions *options, N
     if (xlsx)
         return xlsx_read(arena, content, options, notes, out, err);
     if (xls)
-        return xls_read(arena, path, content.size, options, notes, out, err);
+        return xls_read(arena, content, options, notes, out, err);
     if (r_data)
         return read_r(arena, content, options, out, err);
     if (is_grid(content))

@@ -43,8 +43,9 @@ typedef struct {
     const char *after; /* the next cell */
 } Scan;
 
-/* Lists those of `count` cells that may not be zero: "0" is left out, and as a rule "0.0". */
-ALWAYS_INLINE Scan scan_past_zeros(const char *window, size_t count, CellPlaces places)
+/* Lists those of `count` cells that may not be zero: "0" is left out, and as a rule "0.0", spelt with
+ * `point`. That is NUL if such a cell may mean anything else. */
+ALWAYS_INLINE Scan scan_past_zeros(const char *window, size_t count, char point, CellPlaces places)
 {
     Scan scan = {0};
     for (size_t passed = 0; !scan.after; window += SCAN_WINDOW) {
@@ -58,7 +59,7 @@ ALWAYS_INLINE Scan scan_past_zeros(const char *window, size_t count, CellPlaces 
         }
         const uint64_t noughts = scan_for(window, '0'), lasts = scan_for(window + 1, '\0'),
                        ending = noughts & lasts;
-        uint64_t others = starts & ~(ending | (noughts & scan_for(window + 1, '.') & ending >> 2));
+        uint64_t others = starts & ~(ending | (noughts & scan_for(window + 1, point) & ending >> 2));
         size_t place = scan.found;
         scan.found += (size_t)__builtin_popcountll(others);
         /* Writing some places too many costs less than a branch that cannot be foreseen. */

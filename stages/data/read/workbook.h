@@ -7,8 +7,12 @@
 /* `content` is a ZIP archive. */
 bool xlsx_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
                Error *err);
-bool xls_read(Arena *arena, const char *path, size_t size, const FormatOptions *options, Notes *notes,
-              Sheet *out, Error *err);
+/* `content` is a compound file. */
+bool xls_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out,
+              Error *err);
+/* The same, from the stream of records within that. */
+bool xls_read_stream(Arena *arena, Bytes stream, const FormatOptions *options, Notes *notes, Sheet *out,
+                     Error *err);
 
 /* What the two readers share. */
 

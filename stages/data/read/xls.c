@@ -255,12 +255,10 @@ static bool read_book(Arena *arena, Book *book, Error *err)
     return ok && (!biff->broken || unreadable(err));
 }
 
-bool xls_read(Arena *arena, const char *path, size_t size, const FormatOptions *options, Notes *notes,
-              Sheet *out, Error *err)
+bool xls_read_stream(Arena *arena, Bytes stream, const FormatOptions *options, Notes *notes, Sheet *out,
+                     Error *err)
 {
-    Book book = {.dates = date_styles_new(arena)};
-    if (!biff_read_stream(arena, path, size, &book.stream))
-        return unreadable(err);
+    Book book = {.stream = stream, .dates = date_styles_new(arena)};
     const bool ok =
         read_book(arena, &book, err) &&
         workbook_read(arena, &(Workbook){NAMES_OF(book.names), book.hidden.items, read_page, &book}, options,
@@ -268,4 +266,12 @@ bool xls_read(Arena *arena, const char *path, size_t size, const FormatOptions *
     if (book.biff.converter)
         iconv_close(book.biff.converter);
     return ok;
+}
+
+bool xls_read(Arena *arena, Bytes content, const FormatOptions *options, Notes *notes, Sheet *out, Error *err)
+{
+    Bytes stream;
+    return biff_read_stream(arena, content, &stream)
+               ? xls_read_stream(arena, stream, options, notes, out, err)
+               : unreadable(err);
 }
