@@ -146,6 +146,32 @@ TEST(says_when_a_fit_is_lost_in_rounding)
     assert_contains(notes.list.items[0].text, "did not converge");
 }
 
+TEST(a_radial_machine_is_the_same_far_from_zero)
+{
+    enum { SAMPLES = 60, COLUMNS = 3 };
+    const double offsets[COLUMNS] = {1e9, -1e9, 0};
+    const Matrix near = matrix_unset(arena, SAMPLES, COLUMNS), far = matrix_unset(arena, SAMPLES, COLUMNS);
+    double *y = NEW(arena, double, SAMPLES);
+    Rng rng = rng_seeded(1);
+    for (size_t i = 0; i < near.rows * COLUMNS; i++) {
+        near.values[i] = (double)rng_below(&rng, 256) / 64 - 2;
+        far.values[i] = near.values[i] + offsets[i % COLUMNS];
+        y[i / COLUMNS] += sin(near.values[i]);
+    }
+    const char *settings = "{type: svm, gamma: auto, tolerance: 1e-10}";
+    const Predictions expected = fit_and_predict(
+        arena, settings, &(Examples){.x = near, .type = TARGET_QUANTITY, .y = y}, &(Queries){.x = near});
+
+    const Variant learner = learner_from(arena, settings);
+    Writer to = {0};
+    svm_save(fit_learner(arena, &learner, &(Examples){.x = far, .type = TARGET_QUANTITY, .y = y}, NULL), &to);
+    Reader from = reader_open(arena, buffer_bytes(&to.bytes));
+    const Matrix outputs = svm_outputs(arena, svm_load(&from), &far);
+    writer_free(&to);
+    for (size_t i = 0; i < SAMPLES; i++)
+        assert_near(outputs.values[i], expected.values.values[i], 1e-7);
+}
+
 TEST(refuses_what_it_cannot_fit)
 {
     const Examples huge = four_samples(arena, 1e40, (const double[]){0, 0, 1, 1});
@@ -164,6 +190,7 @@ int main(void)
         CASE(regression_gives_the_predictions_of_e1071),
         CASE(one_class_gives_the_machine_of_e1071),
         CASE(says_when_a_fit_is_lost_in_rounding),
+        CASE(a_radial_machine_is_the_same_far_from_zero),
         CASE(refuses_what_it_cannot_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include "engine/base/pool.h"
 #include "engine/base/rng.h"
 #include "stages/numerics/exponential.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/linalg.h"
 
 #include <math.h>
@@ -29,6 +30,32 @@ bool kernel_stays_finite(const Kernel *kernel, const Matrix *x)
     return largest < limit &&
            (kernel->type != KERNEL_POLYNOMIAL ||
             pow(kernel->gamma * largest + fabs(kernel->offset), (double)kernel->degree) < limit);
+}
+
+const double *kernel_origin(Arena *arena, const Kernel *kernel, const Matrix *x)
+{
+    const double far = 1e6; /* a squared length times gamma, at which six digits of a value are lost */
+    if (kernel->type != KERNEL_RADIAL || kernel->gamma * square_of(x->values, x->columns) < far)
+        return NULL;
+    /* As near 0 as the points' ranges allow, so that zeros stay and no value grows. */
+    double *origin = COPY(arena, double, x->values, x->columns);
+    for (size_t i = 1; i < x->rows; i++)
+        for (size_t j = 0; j < x->columns; j++) {
+            const double value = matrix_row(x, i)[j];
+            origin[j] =
+                origin[j] > 0 ? lesser(origin[j], greater(value, 0)) : greater(origin[j], lesser(value, 0));
+        }
+    return origin;
+}
+
+Matrix measured_from(Arena *arena, const double *origin, const Matrix *x)
+{
+    if (!origin)
+        return *x;
+    const Matrix moved = matrix_copy(arena, x);
+    for (size_t i = 0; i < x->rows; i++)
+        vector_add(matrix_row(&moved, i), -1, origin, x->columns);
+    return moved;
 }
 
 Points points_from_rows(Arena *arena, const Matrix *x, Rows rows)

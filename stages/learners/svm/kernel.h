@@ -17,6 +17,11 @@ bool kernel_is_convex(const Kernel *kernel);
 /* Whether the kernel values between these points are small enough to compute with. */
 bool kernel_stays_finite(const Kernel *kernel, const Matrix *x);
 
+/* The radial kernel finds distances from dot products, which rounding swamps if the points lie far from 0.
+ * Returns a place from which to measure them instead, or NULL if there is no need. */
+const double *kernel_origin(Arena *arena, const Kernel *kernel, const Matrix *x);
+Matrix measured_from(Arena *arena, const double *origin, const Matrix *x);
+
 typedef struct {
     Matrix by_predictor;   /* a column for each point */
     const double *squares; /* of each point's length */

@@ -5,8 +5,9 @@ Matrix svm_outputs(Arena *arena, const Svm *svm, const Matrix *x)
 {
     enum { BAND = 16 }; /* vectors at a time, whose kernel values stay in the nearest cache */
     static const uint32_t first_twice[2]; /* for a lone query, whose products would be summed otherwise */
+    const Matrix moved = measured_from(arena, svm->origin, x);
     const Points queries =
-        points_from_rows(arena, x, x->rows == 1 ? (Rows){first_twice, 2} : rows_all(arena, x->rows));
+        points_from_rows(arena, &moved, x->rows == 1 ? (Rows){first_twice, 2} : rows_all(arena, x->rows));
     const Matrix outputs = matrix_unset(arena, svm->machine_count, x->rows);
     for (size_t m = 0; m < svm->machine_count; m++)
         for (size_t i = 0; i < x->rows; i++)
@@ -103,6 +104,9 @@ void svm_save(const void *fitted, Writer *to)
     write_number(to, svm->kernel.offset);
     write_size(to, svm->kernel.degree);
     matrix_save(&svm->vectors, to);
+    write_size(to, svm->origin != NULL);
+    if (svm->origin)
+        WRITE_ARRAY(to, svm->origin, svm->vectors.columns);
     write_size(to, svm->classes.count);
     WRITE_ARRAY(to, svm->classes.items, svm->classes.count);
     write_size(to, svm->calibrated);
@@ -126,6 +130,7 @@ const void *svm_load(Reader *from)
     svm->kernel.offset = read_number(from);
     svm->kernel.degree = read_size(from);
     svm->vectors = matrix_load(from);
+    svm->origin = read_size(from) ? READ_ARRAY(from, double, svm->vectors.columns) : NULL;
     svm->classes.count = read_count(from);
     svm->classes.items = READ_ARRAY(from, uint32_t, svm->classes.count);
     svm->calibrated = read_size(from);

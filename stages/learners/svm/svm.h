@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     SvmMethod method;
     Kernel kernel;
+    const double *origin; /* of the vectors and queries; see kernel_origin() */
     Matrix vectors;
     const Machine *machines;
     size_t machine_count;

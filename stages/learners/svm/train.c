@@ -254,7 +254,9 @@ bool svm_train(Arena *arena, const SvmSettings *settings, const Examples *exampl
         out->calibrated = settings->calibrate;
     }
     Arena *scratch = arena_create();
-    Training training = {scratch, settings, &examples->x,
+    out->origin = kernel_origin(arena, &settings->kernel, &examples->x);
+    const Matrix x = measured_from(scratch, out->origin, &examples->x);
+    Training training = {scratch, settings, &x,
                          distinct_samples(scratch, examples, settings->method == SVM_ONE_CLASS),
                          NEW(scratch, Draft, out->machine_count)};
     if (settings->method == SVM_CLASSIFY)
