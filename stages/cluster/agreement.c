@@ -15,11 +15,6 @@ typedef struct {
     RefitLog log;
 } Job;
 
-static double weight_of(const Examples *examples, size_t row)
-{
-    return examples->weights ? examples->weights[row] : 1;
-}
-
 /* For each node, the weight of the test samples that pass through it and are of its class. */
 static const double *rightly_at_nodes(Arena *arena, const Tree *tree, const Examples *examples, Rows test)
 {
@@ -31,7 +26,7 @@ static const double *rightly_at_nodes(Arena *arena, const Tree *tree, const Exam
         const size_t row = test.items[i], class = (size_t)examples->y[row];
         for (size_t at = 0;;) {
             const TreeNode *node = &tree->nodes[at];
-            rightly[at] += classes[at] == class ? weight_of(examples, row) : 0;
+            rightly[at] += classes[at] == class ? examples_weight(examples, row) : 0;
             if (!node->left)
                 break;
             at = node->left + (matrix_row(&examples->x, row)[node->column] > node->threshold);
@@ -56,7 +51,7 @@ static void add_sums(const Rules *rules, const Examples *examples, Rows rows, si
 {
     Arena *scratch = arena_create(), *of_size = arena_create();
     for (size_t i = 0; i < rows.count; i++)
-        sums[TESTED] += weight_of(examples, rows.items[i]);
+        sums[TESTED] += examples_weight(examples, rows.items[i]);
     sums[SMALL_RIGHT] =
         sum_at_leaves(&rules->small, NULL, rightly_at_nodes(scratch, &rules->small, examples, rows));
     const double *rightly = rightly_at_nodes(scratch, &rules->large, examples, rows);

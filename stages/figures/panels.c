@@ -1,6 +1,8 @@
 /* Which panels a figure has, one for each task and facet, and the rows of each. */
 #include "stages/figures/plot.h"
 
+#include "stages/numerics/extremes.h"
+
 enum { MOST_PANELS = 24, MOST_FACETS = 96, MOST_STRIPS = 60, MOST_ROWS_OF_STRIPS = 4 };
 
 /* The tasks and facets that have something to draw. */
@@ -51,18 +53,13 @@ static bool panel_is_empty(const Plot *plot, const Panel *panel)
     return true;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* One for each task and facet that could be shown, though tasks need not all have the same facets. */
 static void make_panels(Plot *plot, const Levels *tasks, const Levels *facets)
 {
     const bool strips = plot->figure->strips;
     plot->facet_count =
-        facets->names.count ? least(facets->names.count, strips ? MOST_STRIPS : MOST_FACETS) : 1;
-    const size_t task_count = least(tasks->names.count, strips ? MOST_ROWS_OF_STRIPS : MOST_PANELS);
+        facets->names.count ? fewer(facets->names.count, strips ? MOST_STRIPS : MOST_FACETS) : 1;
+    const size_t task_count = fewer(tasks->names.count, strips ? MOST_ROWS_OF_STRIPS : MOST_PANELS);
     for (size_t task = 0; task < task_count; task++)
         for (size_t facet = 0; facet < plot->facet_count; facet++)
             PUSH(plot->arena, &plot->panels,
@@ -92,7 +89,7 @@ static void keep_panels(Plot *plot, size_t all_tasks, size_t all_facets)
     for (size_t i = 0; i < kept; i++)
         tasks += i == 0 || panels[i].task_name != panels[i - 1].task_name;
     if (facets < all_facets)
-        plot_remark(plot, "Only the first %zu of %zu panels are drawn.", least(facets, kept), all_facets);
+        plot_remark(plot, "Only the first %zu of %zu panels are drawn.", fewer(facets, kept), all_facets);
     if (tasks < all_tasks)
         plot_remark(plot, "Only the first %zu of the sweep's %zu combinations are drawn.", tasks, all_tasks);
 }

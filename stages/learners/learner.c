@@ -2,6 +2,7 @@
 
 #include "engine/base/pool.h"
 #include "stages/learners/classes.h"
+#include "stages/numerics/extremes.h"
 
 const char *const target_type_names[] = {"classes", "quantity", "presence", NULL};
 
@@ -73,13 +74,13 @@ bool learner_with_steps(Arena *arena, const Variant *learner, size_t steps, Vari
     return variant_read(arena, &learner_family, settings, out, err);
 }
 
-/* Fixed, so that the blocks, and with them any rounding, are the same for any number of threads. */
+/* Unless a learner asks for more, the blocks, and with them any rounding, are the same for any threads. */
 enum { QUERY_BLOCK = 256 };
 
 static size_t block_rows(const LearnerType *learner, const Matrix *x)
 {
     const size_t wanted = learner->block_numbers / (x->columns + 1), share = x->rows / pool_threads();
-    return QUERY_BLOCK * (1 + (wanted < share ? wanted : share) / QUERY_BLOCK);
+    return QUERY_BLOCK * (1 + fewer(wanted, share) / QUERY_BLOCK);
 }
 
 typedef struct {
@@ -95,7 +96,7 @@ static bool predict_block(void *context, size_t block, Arena *scratch, Error *er
     (void)err;
     const Prediction *job = context;
     const size_t first = block * job->block_rows, left = job->queries->x.rows - first;
-    const size_t rows = left < job->block_rows ? left : job->block_rows;
+    const size_t rows = fewer(left, job->block_rows);
     const Queries queries = queries_slice(job->queries, first, rows);
     const Predictions out = predictions_slice(&job->out, first, rows);
     job->learner->predict(job->fitted, &queries, &out, scratch);

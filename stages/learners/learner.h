@@ -34,6 +34,11 @@ static inline size_t examples_outputs(const Examples *examples)
     return examples->type == TARGET_QUANTITY ? 1 : examples->classes.count;
 }
 
+static inline double examples_weight(const Examples *examples, size_t sample)
+{
+    return examples->weights ? examples->weights[sample] : 1;
+}
+
 Examples examples_take(Arena *arena, const Examples *examples, Rows rows);
 /* For each sample, samples / (classes present x samples of its class), whatever weights it has now. */
 const double *examples_balanced_weights(Arena *arena, const Examples *examples);

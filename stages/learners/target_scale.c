@@ -4,7 +4,7 @@ TargetScale examples_target_scale(const Examples *examples)
 {
     double total = 0, mean = 0, squares = 0;
     for (size_t i = 0; i < examples->x.rows; i++) {
-        const double weight = examples->weights ? examples->weights[i] : 1, miss = examples->y[i] - mean;
+        const double weight = examples_weight(examples, i), miss = examples->y[i] - mean;
         total += weight;
         mean += miss * (weight / total);
         squares += weight * miss * (examples->y[i] - mean);

@@ -1,6 +1,7 @@
 #include "stages/numerics/binomial.h"
 
 #include "stages/numerics/exponential.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/matrix.h"
 
 #include <math.h>
@@ -26,7 +27,7 @@ void binomial_evaluate(Binomial *binomial)
     double losses[BLOCK];
     binomial->loss = 0;
     for (size_t first = 0; first < binomial->count; first += BLOCK) {
-        const size_t count = binomial->count - first < BLOCK ? binomial->count - first : BLOCK;
+        const size_t count = fewer(binomial->count - first, BLOCK);
         evaluate((Binomial){count, binomial->ones + first, binomial->zeros + first,
                             .log_odds = binomial->log_odds + first},
                  losses, binomial->slopes + first, binomial->curvatures + first);

@@ -2,6 +2,7 @@
 
 #include "engine/base/pool.h"
 #include "stages/numerics/distance.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/row_block.h"
 
 #include <math.h>
@@ -121,7 +122,7 @@ static bool score_block(void *context, size_t index, Arena *scratch, Error *err)
     (void)err;
     const Silhouettes *job = context;
     const uint32_t *rows = job->rows.items + index * BLOCK_ROWS;
-    const size_t left = job->rows.count - index * BLOCK_ROWS, size = left < BLOCK_ROWS ? left : BLOCK_ROWS;
+    const size_t left = job->rows.count - index * BLOCK_ROWS, size = fewer(left, BLOCK_ROWS);
     const Matrix taken = matrix_take_rows(scratch, job->x, rows, size);
     Matrix *sums = NEW(scratch, Matrix, job->count);
     for (size_t c = 0; c < job->count; c++)

@@ -1,6 +1,7 @@
 #include "stages/numerics/coverage.h"
 
 #include "stages/numerics/extremes.h"
+#include "stages/numerics/matrix.h"
 
 #include <stdint.h>
 
@@ -25,7 +26,7 @@ Squares quadrilateral_squares(const Point2 corners[4], size_t columns, size_t ro
 }
 
 /* A number for each side. These are macros, since how a function passes vectors depends on the processor. */
-typedef double Sides __attribute__((vector_size(4 * sizeof(double))));
+typedef Four Sides;
 typedef int64_t SideFlags __attribute__((vector_size(sizeof(Sides))));
 
 #define CHOSEN(flags, a, b) ((Sides)(((flags) & (SideFlags)(a)) | (~(flags) & (SideFlags)(b))))

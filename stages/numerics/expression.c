@@ -1,5 +1,7 @@
 #include "stages/numerics/expression_code.h"
 
+#include "stages/numerics/extremes.h"
+
 #include <math.h>
 
 /* Values at a time: enough to pay for choosing the operation, few enough to stay in the fastest cache. */
@@ -51,7 +53,7 @@ void expression_evaluate(Arena *scratch, const Expression *expression, const dou
 {
     double(*stack)[BLOCK] = arena_zeroed(scratch, expression->stack_size + 2, sizeof *stack);
     for (size_t first = 0; first < count; first += BLOCK) {
-        const size_t size = count - first < BLOCK ? count - first : BLOCK;
+        const size_t size = fewer(count - first, BLOCK);
         size_t height = 0;
         for (size_t i = 0; i < expression->length; i++, height++) {
             height -= operation_inputs(expression->code[i].operation);

@@ -3,6 +3,8 @@
 
 #include "engine/base/compiler.h"
 
+#include <stddef.h>
+
 ALWAYS_INLINE double lesser(double a, double b)
 {
     return a < b ? a : b;
@@ -11,4 +13,9 @@ ALWAYS_INLINE double lesser(double a, double b)
 ALWAYS_INLINE double greater(double a, double b)
 {
     return a > b ? a : b;
+}
+
+ALWAYS_INLINE size_t fewer(size_t a, size_t b)
+{
+    return a < b ? a : b;
 }

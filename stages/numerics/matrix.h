@@ -16,10 +16,11 @@ static inline double *matrix_row(const Matrix *matrix, size_t row)
     return matrix->values + row * matrix->columns;
 }
 
-/* Starts bringing a row into the processor's cache, for a loop that skips about. */
-static inline void matrix_prefetch_row(const Matrix *matrix, size_t row)
+/* Starts bringing a row into the processor's cache, for a loop that skips about. Along a long one the
+ * processor then reads ahead by itself. */
+ALWAYS_INLINE void matrix_prefetch_row(const Matrix *matrix, size_t row)
 {
-    for (size_t column = 0; column < matrix->columns; column += 8)
+    for (size_t column = 0; column < matrix->columns && column < 256; column += 8)
         __builtin_prefetch(matrix_row(matrix, row) + column);
 }
 

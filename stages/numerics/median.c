@@ -2,6 +2,7 @@
 
 #include "engine/base/compiler.h"
 #include "engine/base/rng.h"
+#include "stages/numerics/extremes.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -66,7 +67,7 @@ VECTORIZED double median_near(const double *values, size_t count, double low, do
     enum { GROUP = 64 };
     size_t lesser = 0, kept = 0;
     for (size_t first = 0; first < count; first += GROUP) {
-        const size_t size = count - first < GROUP ? count - first : GROUP;
+        const size_t size = fewer(count - first, GROUP);
         uint64_t between = 0;
         for (size_t i = 0; i < size; i++) {
             lesser += values[first + i] < low;

@@ -7,6 +7,7 @@
 #endif
 
 #include "engine/base/pool.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/neighbours_index.h"
 
 #include <float.h>
@@ -126,13 +127,6 @@ static void measure(const Job *job, Query *query, uint32_t row)
     query->limit = bound_of(limit < FLT_MAX ? (float)limit : FLT_MAX) | POSITION;
 }
 
-/* The start of it: the processor reads ahead by itself along a long one. */
-ALWAYS_INLINE void prefetch_point(const Matrix *points, size_t row)
-{
-    for (size_t j = 0; j < points->columns && j < 256; j += 8)
-        __builtin_prefetch(matrix_row(points, row) + j);
-}
-
 VECTORIZED static void search_span(const Job *job, Query *const *queries, size_t count, size_t first,
                                    size_t tiles)
 {
@@ -150,7 +144,7 @@ VECTORIZED static void search_span(const Job *job, Query *const *queries, size_t
             const uint32_t row = rows[bound & POSITION];
             bound = next_bound(job->bounds + i * tiles * TILE, tiles, bound);
             if (bound <= queries[i]->limit)
-                prefetch_point(&job->index->points, rows[bound & POSITION]);
+                matrix_prefetch_row(&job->index->points, rows[bound & POSITION]);
             measure(job, queries[i], row);
         }
 }
@@ -158,7 +152,7 @@ VECTORIZED static void search_span(const Job *job, Query *const *queries, size_t
 static void search_tiles(const Job *job, Query *const *queries, size_t count, size_t first, size_t tiles)
 {
     for (size_t done = 0; done < tiles; done += SPAN)
-        search_span(job, queries, count, first + done, tiles - done < SPAN ? tiles - done : SPAN);
+        search_span(job, queries, count, first + done, fewer(tiles - done, SPAN));
 }
 
 ALWAYS_INLINE double nearest_in_box(const Query *query, const Box *box, size_t j)
@@ -340,11 +334,10 @@ static void close_points(Arena *arena, Job *job)
 
 Neighbours *neighbours_find(Arena *arena, const NeighbourIndex *index, const NeighbourSearch *search)
 {
-    const size_t points = index->points.rows, k = search->k < points ? search->k : points;
+    const size_t points = index->points.rows, k = fewer(search->k, points);
     const size_t count = search_count(search);
     /* The more columns, the further apart in the tree a query's neighbours lie. */
-    const size_t columns =
-        index->points.columns < MOST_TREE_COLUMNS ? index->points.columns : MOST_TREE_COLUMNS;
+    const size_t columns = fewer(index->points.columns, MOST_TREE_COLUMNS);
     Job job = {
         index, search, k, index->bases, .home_points = 2 * k + 20 * columns, NEW(arena, Neighbours, count)};
     if (search->allowed)

@@ -1,6 +1,7 @@
 #include "stages/numerics/neighbours_index.h"
 
 #include "engine/base/pool.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/lanczos.h"
 #include "stages/numerics/sort.h"
 
@@ -93,7 +94,7 @@ VECTORIZED Screened neighbours_screened(const NeighbourIndex *index, const doubl
     const Term term = index->term;
     Screened sample = {room, 0, 0};
     for (size_t first = 0; first < columns; first += GROUP) {
-        const size_t width = columns - first < GROUP ? columns - first : GROUP;
+        const size_t width = fewer(columns - first, GROUP);
         uint64_t flags = 0;
         for (size_t j = 0; j < width; j++)
             flags |= (uint64_t)(values[first + j] != centres[first + j]) << j;

@@ -1,6 +1,7 @@
 #include "stages/numerics/pca.h"
 
 #include "stages/numerics/correspondence.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/lanczos.h"
 #include "stages/numerics/linalg.h"
 #include "stages/numerics/summary.h"
@@ -187,9 +188,9 @@ Matrix pca_project(Arena *arena, const Pca *pca, const Matrix *x)
     enum { BAND = 64 }; /* rows at a time */
     const Matrix by_column = matrix_transposed(arena, &pca->axes);
     const Matrix scores = matrix_unset(arena, x->rows, pca->axes.rows);
-    Matrix centred = matrix_unset(arena, x->rows < BAND ? x->rows : BAND, x->columns);
+    Matrix centred = matrix_unset(arena, fewer(x->rows, BAND), x->columns);
     for (size_t first = 0; first < x->rows; first += BAND) {
-        centred.rows = x->rows - first < BAND ? x->rows - first : BAND;
+        centred.rows = fewer(x->rows - first, BAND);
         const Matrix band = matrix_slice(x, first, centred.rows),
                      out = matrix_slice(&scores, first, centred.rows);
         centre_rows(&band, pca->means, &centred);

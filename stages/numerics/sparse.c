@@ -1,5 +1,7 @@
 #include "stages/numerics/sparse.h"
 
+#include "stages/numerics/extremes.h"
+
 #include <string.h>
 
 VECTORIZED static size_t count_non_zeros(const double *cells, size_t count)
@@ -17,7 +19,7 @@ VECTORIZED static void list_non_zeros(const double *cells, size_t count, const d
                                       uint32_t *positions, double *values)
 {
     for (size_t first = 0; first < count; first += GROUP) {
-        const size_t size = count - first < GROUP ? count - first : GROUP;
+        const size_t size = fewer(count - first, GROUP);
         /* The branches of one group end the processor's own reading ahead. */
         for (size_t line = 0; line < size && (size_t)(end - cells) > first + line + AHEAD; line += 8)
             __builtin_prefetch(cells + first + line + AHEAD);

@@ -3,6 +3,7 @@
 #include "engine/base/pool.h"
 #include "stages/learners/mars/basis.h"
 #include "stages/learners/mars/knots.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/sort.h"
 
 #include <math.h>
@@ -135,8 +136,7 @@ static void search_under(const Growth *growth, Parent *parent)
 {
     const Basis *basis = &growth->basis;
     while (parent->cleared < basis->count) {
-        const size_t left = basis->count - parent->cleared,
-                     taken = left < DIRECTION_LANES ? left : DIRECTION_LANES;
+        const size_t left = basis->count - parent->cleared, taken = fewer(left, DIRECTION_LANES);
         double *const *directions = basis->directions + parent->cleared;
         for (size_t i = 0; i < basis->samples; i++)
             growth->lanes[i] =

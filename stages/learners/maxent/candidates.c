@@ -2,6 +2,7 @@
 
 #include "engine/base/pool.h"
 #include "stages/learners/maxent/penalty.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/sort.h"
 
 #include <string.h>
@@ -155,7 +156,7 @@ static double sum_polynomial(const Sites *sites, const Feature *feature, const d
     enum { BLOCK = 512 };
     double sum = 0;
     for (size_t first = 0; first < sites->layers.columns; first += BLOCK) {
-        const size_t left = sites->layers.columns - first, count = left < BLOCK ? left : BLOCK;
+        const size_t left = sites->layers.columns - first, count = fewer(left, BLOCK);
         double block[BLOCK] = {0};
         feature_add(feature, 1, false, (Stretch){&sites->layers, first, count}, block);
         sum += vector_dot(block, values + first, count);

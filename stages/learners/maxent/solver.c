@@ -5,6 +5,7 @@
 #include "engine/base/pool.h"
 #include "stages/learners/maxent/lasso.h"
 #include "stages/numerics/binomial.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/linalg.h"
 #include "stages/numerics/sort.h"
 
@@ -100,7 +101,7 @@ static Stretch block_of(const Step *step, size_t part, size_t turn)
     const Matrix *layers = &step->solver->candidates->sites->layers;
     const size_t first = (turn * step->parts + part) * BLOCK;
     const size_t left = first < layers->columns ? layers->columns - first : 0;
-    return (Stretch){layers, first, left < BLOCK ? left : BLOCK};
+    return (Stretch){layers, first, fewer(left, BLOCK)};
 }
 
 VECTORIZED static void write_weighted(const Candidates *all, size_t f, Stretch block, const double *roots,

@@ -28,7 +28,7 @@ Ground ground_new(Arena *arena, const Examples *given, size_t min_leaf)
         of_class[c] = NEW(arena, uint64_t, words);
     const Matrix columns = matrix_zeroed(arena, examples->x.columns, words * SET_WORD);
     for (size_t i = 0; i < samples; i++) {
-        weights[i] = examples->weights ? examples->weights[i] : 1;
+        weights[i] = examples_weight(examples, i);
         all[i / SET_WORD] |= (uint64_t)1 << i % SET_WORD;
         of_class[(size_t)examples->y[i]][i / SET_WORD] |= (uint64_t)1 << i % SET_WORD;
         Span *span = &spans[(size_t)examples->y[i]];

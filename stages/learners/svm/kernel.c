@@ -263,7 +263,7 @@ static bool subtract_in_strip(void *context, size_t strip, Arena *scratch, Error
     (void)err;
     const Subtraction *job = context;
     const KernelCache *cache = job->cache;
-    const size_t first = strip * STRIP, left = cache->rows.count - first, count = left < STRIP ? left : STRIP;
+    const size_t first = strip * STRIP, left = cache->rows.count - first, count = fewer(left, STRIP);
     const Matrix columns = matrix_unset(scratch, cache->x->columns, count);
     for (size_t j = 0; j < columns.rows; j++)
         memcpy(matrix_row(&columns, j), matrix_row(&cache->points.by_predictor, j) + first,

@@ -1,6 +1,8 @@
 /* What a trained model does: predict, and be stored. */
 #include "stages/learners/svm/svm.h"
 
+#include "stages/numerics/extremes.h"
+
 Matrix svm_outputs(Arena *arena, const Svm *svm, const Matrix *x)
 {
     enum { BAND = 16 }; /* vectors at a time, whose kernel values stay in the nearest cache */
@@ -15,7 +17,7 @@ Matrix svm_outputs(Arena *arena, const Svm *svm, const Matrix *x)
     Matrix values = matrix_unset(arena, BAND, queries.by_predictor.columns);
     size_t *next = NEW(arena, size_t, svm->machine_count);
     for (size_t first = 0; first < svm->vectors.rows; first += BAND) {
-        values.rows = svm->vectors.rows - first < BAND ? svm->vectors.rows - first : BAND;
+        values.rows = fewer(svm->vectors.rows - first, BAND);
         const Matrix vectors = matrix_slice(&svm->vectors, first, values.rows);
         kernel_rows(&svm->kernel, &vectors, &queries, &values);
         for (size_t m = 0; m < svm->machine_count; m++) {

@@ -44,7 +44,7 @@ static double variance_of_predictors(const Examples *examples)
     const Matrix *x = &examples->x;
     double total = 0, sum = 0, squares = 0;
     for (size_t i = 0; i < x->rows; i++) {
-        const double weight = examples->weights ? examples->weights[i] : 1;
+        const double weight = examples_weight(examples, i);
         total += weight * (double)x->columns;
         for (size_t j = 0; j < x->columns; j++) {
             /* Measuring from one of the values keeps a large mean from swamping the variance. */

@@ -40,7 +40,7 @@ static Samples distinct_samples(Arena *arena, const Examples *examples, bool ign
             rows[samples.rows.count++] = i;
             samples.y[position] = key[0];
         }
-        samples.weights[position] += examples->weights ? examples->weights[i] : 1;
+        samples.weights[position] += examples_weight(examples, i);
     }
     return samples;
 }

@@ -35,7 +35,7 @@ bool training_prepare(Arena *arena, const Examples *examples, Training *out, Err
         }
         inverse_sums[i] = sum > 0 ? 1 / sum : 0;
         out->barren += sum == 0;
-        weights[i] = examples->weights ? examples->weights[i] : 1;
+        weights[i] = examples_weight(examples, i);
     }
     if (out->barren == y.rows)
         return fail(err, "%s", transfer_no_taxa);

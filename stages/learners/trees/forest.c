@@ -2,6 +2,7 @@
 
 #include "stages/learners/trees/lanes.h"
 #include "stages/learners/trees/walk.h"
+#include "stages/numerics/extremes.h"
 
 #include <string.h>
 
@@ -27,13 +28,13 @@ void forest_predict(const void *fitted, const Queries *queries, const Prediction
     Walk *walk = walk_new(scratch, &queries->x);
     QueryLanes **parts = NEW_UNSET(scratch, QueryLanes *, rows / LANES + 1);
     for (size_t first = 0; first < rows; first += LANES) {
-        const Matrix x = matrix_slice(&queries->x, first, rows - first < LANES ? rows - first : LANES);
+        const Matrix x = matrix_slice(&queries->x, first, fewer(rows - first, LANES));
         parts[first / LANES] = query_lanes_new(scratch, &x, forest->count);
     }
     for (const PackedTree *tree = forest->trees; tree < forest->trees + forest->count; tree++) {
         for (size_t first = 0; first < rows; first += LANES)
             if (!query_lanes_find_leaves(parts[first / LANES], tree, leaves + first))
-                walk_start(walk, first, rows - first < LANES ? rows - first : LANES);
+                walk_start(walk, first, fewer(rows - first, LANES));
         walk_finish(walk, tree, leaves);
         add_leaves(tree, forest->classes, leaves, rows, sums);
     }

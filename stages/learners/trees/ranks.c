@@ -1,6 +1,7 @@
 #include "stages/learners/trees/ranks.h"
 
 #include "engine/base/pool.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/sort.h"
 
 #include <stdlib.h>
@@ -51,7 +52,7 @@ static bool rank_block(void *context, size_t block, Arena *scratch, Error *err)
     (void)err;
     const Ranking *job = context;
     const size_t samples = job->x->rows, first = block * COLUMN_BLOCK, left = job->x->columns - first;
-    const Matrix part = matrix_unset(scratch, left < COLUMN_BLOCK ? left : COLUMN_BLOCK, samples);
+    const Matrix part = matrix_unset(scratch, fewer(left, COLUMN_BLOCK), samples);
     for (size_t i = 0; i < samples; i++)
         for (size_t c = 0; c < part.rows; c++)
             matrix_row(&part, c)[i] = matrix_row(job->x, i)[first + c];

@@ -3,6 +3,7 @@
 #include "stages/data/grid/read/copy.h"
 
 #include "engine/base/pool.h"
+#include "stages/numerics/extremes.h"
 
 #include <string.h>
 
@@ -24,11 +25,6 @@ typedef struct {
     size_t new_row, piece_rows, piece_columns;
     size_t done; /* tiles, in the file's order */
 } Pass;
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static size_t parts_of(size_t whole, size_t part)
 {
@@ -67,9 +63,9 @@ static bool decode_piece(void *context, size_t index, Arena *scratch, Error *err
     const size_t across = parts_of(window->columns, pass->piece_columns);
     FileWindow piece = *window;
     piece.first_column = index % across * pass->piece_columns;
-    piece.columns = smaller(pass->piece_columns, window->columns - piece.first_column);
+    piece.columns = fewer(pass->piece_columns, window->columns - piece.first_column);
     piece.first_row = pass->new_row + index / across * pass->piece_rows;
-    piece.rows = smaller(pass->piece_rows, window->first_row + window->rows - piece.first_row);
+    piece.rows = fewer(pass->piece_rows, window->first_row + window->rows - piece.first_row);
     piece.numbers = (char *)window_row(window, 0, piece.first_row - window->first_row) +
                     piece.first_column * number_bytes(pass);
     return pass->copy->file->read(pass->copy->file, &piece, err) ||
@@ -146,7 +142,7 @@ static bool run_pass(Pass *pass, Arena *scratch, Error *err)
     FileWindow *window = &pass->window;
     window->numbers = arena_unset(scratch, window->band_count, window->band_bytes);
     for (const size_t rows = pass->grid->raster.rows; pass->new_row < rows;) {
-        const size_t added = smaller(pass->step, rows - pass->new_row);
+        const size_t added = fewer(pass->step, rows - pass->new_row);
         window->rows += added;
         size_t rest;
         const size_t tiles = tiles_covered(pass, &rest);
@@ -170,7 +166,7 @@ static Pass plan_pass(const Grid *grid, const FileCopy *copy, size_t first)
 {
     const GridFile *file = copy->file;
     const size_t columns = file->raster.columns, rows = file->raster.rows,
-                 block_rows = smaller(file->block_rows, rows);
+                 block_rows = fewer(file->block_rows, rows);
     Pass pass = {grid, copy, copy->layers.items + first,
                  .window = {copy->bands.items + first, 1, .columns = columns,
                             .single = file->bands.items[copy->bands.items[first]].single}};
@@ -183,10 +179,10 @@ static Pass plan_pass(const Grid *grid, const FileCopy *copy, size_t first)
            file->bands.items[window->bands[window->band_count]].single == window->single)
         window->band_count++;
     const size_t row_numbers = columns * window->band_count;
-    pass.step = in_blocks(THREAD_NUMBERS * (file->concurrent ? smaller(pool_threads(), MOST_THREADS) : 2) /
-                              row_numbers,
-                          block_rows);
-    window->band_bytes = smaller(pass.step + tile_rows, rows) * window->row_bytes;
+    pass.step =
+        in_blocks(THREAD_NUMBERS * (file->concurrent ? fewer(pool_threads(), MOST_THREADS) : 2) / row_numbers,
+                  block_rows);
+    window->band_bytes = fewer(pass.step + tile_rows, rows) * window->row_bytes;
     pass.piece_rows = file->concurrent ? in_blocks(PIECE_NUMBERS / row_numbers, block_rows) : pass.step;
     pass.piece_columns = file->concurrent ? in_blocks(PIECE_NUMBERS / (pass.piece_rows * window->band_count),
                                                       file->block_columns)
@@ -234,7 +230,7 @@ bool files_copy(Arena *arena, const Grid *grid, const FileCopy *copies, size_t c
         ok = copy_file(&large, i, scratch, err);
     arena_destroy(scratch);
     for (size_t i = 0; ok && i < small.copies.count; i += FILES_AT_ONCE)
-        ok = parallel_for(smaller(FILES_AT_ONCE, small.copies.count - i), copy_file,
+        ok = parallel_for(fewer(FILES_AT_ONCE, small.copies.count - i), copy_file,
                           &(Copying){grid, {.items = small.copies.items + i}}, err);
     return ok;
 }
