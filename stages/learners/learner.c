@@ -77,16 +77,11 @@ bool learner_with_steps(Arena *arena, const Variant *learner, size_t steps, Vari
 /* Unless a learner asks for more, the blocks, and with them any rounding, are the same for any threads. */
 enum { QUERY_BLOCK = 256 };
 
-static size_t block_rows(const LearnerType *learner, const Matrix *x)
-{
-    const size_t wanted = learner->block_numbers / (x->columns + 1), share = x->rows / pool_threads();
-    return QUERY_BLOCK * (1 + fewer(wanted, share) / QUERY_BLOCK);
-}
-
 typedef struct {
     const LearnerType *learner;
     const void *fitted;
     const Queries *queries;
+    const uint32_t *chosen; /* the rows to predict, or NULL for all */
     Predictions out;
     size_t block_rows;
 } Prediction;
@@ -95,21 +90,30 @@ static bool predict_block(void *context, size_t block, Arena *scratch, Error *er
 {
     (void)err;
     const Prediction *job = context;
-    const size_t first = block * job->block_rows, left = job->queries->x.rows - first;
-    const size_t rows = fewer(left, job->block_rows);
-    const Queries queries = queries_slice(job->queries, first, rows);
+    const size_t first = block * job->block_rows, left = job->out.values.rows - first;
+    const size_t rows = left < job->block_rows ? left : job->block_rows;
+    const Queries queries =
+        job->chosen ? (Queries){.x = matrix_take_rows(scratch, &job->queries->x, job->chosen + first, rows)}
+                    : queries_slice(job->queries, first, rows);
     const Predictions out = predictions_slice(&job->out, first, rows);
     job->learner->predict(job->fitted, &queries, &out, scratch);
     return true;
 }
 
+static Predictions predict_blocks(Prediction job)
+{
+    const size_t rows = job.out.values.rows, share = rows / pool_threads(),
+                 wanted = job.learner->block_numbers / (job.queries->x.columns + 1);
+    job.block_rows = QUERY_BLOCK * (1 + (wanted < share ? wanted : share) / QUERY_BLOCK);
+    parallel_for((rows + job.block_rows - 1) / job.block_rows, predict_block, &job, NULL);
+    return job.out;
+}
+
 Predictions learner_predict(Arena *arena, const LearnerType *learner, const void *fitted,
                             const Queries *queries, size_t outputs)
 {
-    Prediction job = {learner, fitted, queries, predictions_new(arena, queries->x.rows, outputs),
-                      block_rows(learner, &queries->x)};
-    parallel_for((queries->x.rows + job.block_rows - 1) / job.block_rows, predict_block, &job, NULL);
-    return job.out;
+    return predict_blocks(
+        (Prediction){learner, fitted, queries, .out = predictions_new(arena, queries->x.rows, outputs)});
 }
 
 void batch_deliver_fitted(const LearnerType *learner, const Batch *batch, Refit refit, Arena *scratch)
@@ -117,8 +121,9 @@ void batch_deliver_fitted(const LearnerType *learner, const Batch *batch, Refit 
     if (!refit.failure) {
         const size_t outputs = examples_outputs(batch->examples);
         const Rows rows = batch->folds.items[refit.fold].test;
-        const Queries test = {.x = matrix_take_rows(scratch, &batch->examples->x, rows.items, rows.count)};
-        refit.test = learner_predict(scratch, learner, refit.fitted, &test, outputs);
+        refit.test =
+            predict_blocks((Prediction){learner, refit.fitted, &(Queries){.x = batch->examples->x},
+                                        rows.items, .out = predictions_new(scratch, rows.count, outputs)});
         if (batch->extra)
             refit.extra = learner_predict(scratch, learner, refit.fitted, batch->extra, outputs);
     }

@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import HERE, RSCRIPT, best, compare, scratch, shared, succeeds, timed, varve, varve_stage
+from harness import HERE, RSCRIPT, best, compare, let_files_settle, scratch, shared, succeeds, timed, varve, varve_stage
 
 COLUMNS, ROWS, LAYERS = 4000, 2000, 3
 DEFLATE = ["-co", "COMPRESS=DEFLATE", "-co", "ZLEVEL=1"]
@@ -64,6 +64,7 @@ with scratch() as name:
     place = ["-a_nodata", "-9999", "-a_srs", "EPSG:4326", "-a_ullr", "0", "60", "40", "40"]
     for form, options in FORMS.items():
         subprocess.run(["gdal_translate", "-q", *place, *options, "grid.raw", form], cwd=folder, check=True)
+        let_files_settle()
         set_recipe(folder, f"grid: {{uses: ingest_grid, file: {form}}}")
         ours = varve_stage(folder, "grid", repeats=2)
         path = folder / form

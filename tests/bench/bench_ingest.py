@@ -7,10 +7,9 @@ the call alone, without starting R.
 
 import random
 import subprocess
-import time
 from pathlib import Path
 
-from harness import HERE, RSCRIPT, best, compare, has_r, scratch, timed, varve_stage
+from harness import HERE, RSCRIPT, best, compare, has_r, let_files_settle, scratch, timed, varve_stage
 
 SAMPLES, TAXA, PRESENT = 65_000, 2_000, 0.13
 RECIPE = "varve: 1\nstages:\n  data: {uses: ingest, file: wide.csv}\n"
@@ -53,6 +52,7 @@ with scratch() as name:
     subprocess.run(["cc", "-O2", "-o", folder / "bare", HERE / "peers" / "ingest_libcsv.c", "-lcsv"], check=True)
     for units in ("counts", "percentages"):
         write_table(folder / "wide.csv", units == "percentages")
+        let_files_settle()
         bare = best(lambda: timed([folder / "bare", folder / "wide.csv"])).wall
         fread = {threads: fread_seconds(folder / "wide.csv", threads) for threads in (1, 2)}
         for threads in (1, 2):
@@ -64,7 +64,7 @@ with scratch() as name:
             print(f"  peak memory {ratio:.2f} x the matrix, target under 2: {'met' if ratio < 2 else 'MISSED'}")
     for samples, columns in (50_000, 19), (15_000, 100):
         write_measurements(folder / "wide.csv", samples, columns)
-        time.sleep(2)  # a file that has only just been written is hashed twice
+        let_files_settle()
         for threads in (1, 2):
             peers = {f"fread, {threads} thread(s)": fread_seconds(folder / "wide.csv", threads)}
             ours = varve_stage(folder, "data", threads=threads)

@@ -94,6 +94,7 @@ def samples_of(root, shape, rows):
             tables[number % 2].write(f"s{number},{','.join(cells)}\n")
             for layer, value in zip(layers, cells[3:] if number % 2 else ()):
                 layer.write(value + "\n")
+    harness.let_files_settle()
     return folder
 
 

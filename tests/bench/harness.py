@@ -45,6 +45,11 @@ def scratch():
     return tempfile.TemporaryDirectory(prefix="varve-bench-")
 
 
+def let_files_settle():
+    """Varve does not trust the times of a file that was written in the last two seconds, and hashes it again and again."""
+    time.sleep(2)
+
+
 def succeeds(command):
     return bool(shutil.which(command[0])) and subprocess.run(command, capture_output=True).returncode == 0
 
