@@ -140,6 +140,18 @@ TEST(shortcuts_leave_no_trace_on_a_large_table)
     }
 }
 
+TEST(predictors_with_a_few_huge_values_converge_too)
+{
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        const Examples examples = raw_examples(arena, 240, 45, 6);
+        Rng rng = rng_seeded(seed);
+        for (size_t i = 0; i < examples.x.rows; i++)
+            for (size_t j = 0; j < examples.x.columns; j++)
+                matrix_row(&examples.x, i)[j] = pow(10, 1.5 * (rng_normal(&rng) + 1.5 * (j == i % 6)));
+        assert_at_minimum(arena, &examples, 1, false);
+    }
+}
+
 TEST(so_do_more_predictors_than_can_be_factored)
 {
     const Examples examples = raw_examples(arena, 40, 1100, 3);
@@ -188,6 +200,7 @@ int main(void)
         CASE(raw_predictors_converge_to_the_minimum),
         CASE(so_does_a_table_large_enough_for_matrix_products),
         CASE(shortcuts_leave_no_trace_on_a_large_table),
+        CASE(predictors_with_a_few_huge_values_converge_too),
         CASE(so_do_more_predictors_than_can_be_factored),
         CASE(shifting_the_predictors_changes_nothing),
         CASE(a_fit_that_does_not_converge_says_so),

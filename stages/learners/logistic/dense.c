@@ -113,7 +113,7 @@ static double least_curvature(const Hessian *hessian, const Matrix *curvatures)
 {
     const size_t rows = hessian->x.rows;
     const double total = matrix_row_sum(curvatures, 0);
-    if (rows <= 4 * hessian->terms || !(total > 0))
+    if (hessian->thorough || rows <= 4 * hessian->terms || !(total > 0))
         return 0;
     const double typical = vector_dot(curvatures->values, curvatures->values, rows) / total;
     const double budget = sample_budget(hessian);

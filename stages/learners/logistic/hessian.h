@@ -41,6 +41,7 @@ struct Hessian {
      * its diagonal inverted. At first only the diagonal is found, and the rest once it is `whole`. */
     Matrix diagonal, below;
     bool whole;
+    bool thorough; /* every sample must go into the derivatives */
     /* For each score, in multiplications at the pace of a plain loop. */
     double product_cost, derivatives_cost;
     double products; /* since it was factored */

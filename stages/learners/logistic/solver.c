@@ -11,6 +11,8 @@ static const double LEAST_CHANGE = 1e-4;
 /* A step that changes no score by more than this cannot raise the loss, for the curvature can grow by no more
  * than exp(2 x this) along it (Bach 2010). */
 static const double SAFE_CHANGE = 0.75;
+/* Derivatives from some of the samples can miss a few whose predictors are huge, and the steps then crawl. */
+enum { MOST_HASTY_STEPS = 40 };
 
 struct LogisticSolver {
     LogisticForm form;
@@ -210,6 +212,7 @@ static bool descend(LogisticSolver *solver, size_t most_steps)
     double change = INFINITY, loss = NAN;
     for (size_t steps = 0; steps < most_steps; steps++) {
         loss_differentiate(&solver->hessian, &solver->targets, &solver->scores, &solver->residuals);
+        solver->hessian.thorough = steps >= MOST_HASTY_STEPS;
         if (solver->prepared)
             hessian_refresh(&solver->hessian);
         else
