@@ -9,6 +9,8 @@
 
 #include "stages/numerics/linalg.h"
 
+#include "stages/numerics/extremes.h"
+
 #include <string.h>
 
 enum {
@@ -38,17 +40,12 @@ typedef struct {
     size_t row, rows, column, columns, term, terms;
 } Piece;
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* How many of the piece's columns are wanted in that row of the result. */
 ALWAYS_INLINE size_t wanted_in(const Product *product, Piece piece, size_t row)
 {
     return !product->lower      ? piece.columns
            : row < piece.column ? 0
-                                : least(piece.columns, row + 1 - piece.column);
+                                : fewer(piece.columns, row + 1 - piece.column);
 }
 
 ALWAYS_INLINE void copy_panel(View b, Piece piece, size_t width, double *restrict panel)
@@ -101,7 +98,7 @@ ALWAYS_INLINE void store_tile(const Product *product, Piece tile, const double *
     const double scale = product->scale, keep = tile.term ? 1 : product->keep;
     for (size_t i = 0; i < tile.rows; i++, sums += width) {
         double *restrict out = matrix_row(&product->out, tile.row + i) + tile.column;
-        const size_t wanted = least(wanted_in(product, tile, tile.row + i), width);
+        const size_t wanted = fewer(wanted_in(product, tile, tile.row + i), width);
         for (size_t j = 0; j < wanted; j++)
             out[j] = scale * sums[j] + (keep == 0 ? 0 : keep * out[j]);
     }
@@ -114,13 +111,13 @@ ALWAYS_INLINE void multiply_panel(const Product *product, Piece piece, Tiling ti
     const View a = product->a;
     copy_panel(product->b, piece, VECTORS * tiling.lanes, panel);
     for (Piece tile = piece; tile.row < piece.row + piece.rows; tile.row += tiling.rows) {
-        tile.rows = least(tiling.rows, piece.row + piece.rows - tile.row);
+        tile.rows = fewer(tiling.rows, piece.row + piece.rows - tile.row);
         const size_t wanted = wanted_in(product, tile, tile.row + tile.rows - 1);
         if (wanted == 0)
             continue;
         const double *rows[MOST_ROWS];
         for (size_t i = 0; i < tiling.rows; i++)
-            rows[i] = a.values + (tile.row + least(i, tile.rows - 1)) * a.down + tile.term * a.across;
+            rows[i] = a.values + (tile.row + fewer(i, tile.rows - 1)) * a.down + tile.term * a.across;
         tiling.by_vectors[(wanted - 1) / tiling.lanes](rows, a.across, panel, tile.terms, sums);
         store_tile(product, tile, sums, VECTORS * tiling.lanes);
     }
@@ -130,12 +127,12 @@ ALWAYS_INLINE void multiply_with(const Product *product, Tiling tiling)
 {
     const size_t rows = product->out.rows, columns = product->out.columns, width = VECTORS * tiling.lanes;
     for (size_t row = 0; row < rows; row += BAND) {
-        const size_t band = least(BAND, rows - row), end = product->lower ? row + band : columns;
+        const size_t band = fewer(BAND, rows - row), end = product->lower ? row + band : columns;
         for (size_t term = 0; term == 0 || term < product->depth; term += DEPTH)
             for (size_t column = 0; column < end; column += width)
                 multiply_panel(product,
-                               (Piece){row, band, column, least(width, end - column), term,
-                                       least(DEPTH, product->depth - term)},
+                               (Piece){row, band, column, fewer(width, end - column), term,
+                                       fewer(DEPTH, product->depth - term)},
                                tiling);
     }
 }
@@ -183,7 +180,7 @@ VECTORIZED static void multiply_column(double scale, Matrix a, const double *b, 
     for (size_t first = 0; first < a.rows; first += ROWS) {
         const double *rows[ROWS];
         Four sums[ROWS];
-        UNROLLED(i, ROWS) rows[i] = matrix_row(&a, least(first + i, a.rows - 1));
+        UNROLLED(i, ROWS) rows[i] = matrix_row(&a, fewer(first + i, a.rows - 1));
         UNROLLED(i, ROWS) sums[i] = *(const Four *)(rows[i] + last) * rest;
         for (size_t j = 0; j < end; j += 4)
             UNROLLED(i, ROWS) sums[i] += *(const Four *)(rows[i] + j) * *(const Four *)(b + j);
@@ -196,7 +193,7 @@ VECTORIZED static void multiply_column(double scale, Matrix a, const double *b, 
         if (first + ROWS <= a.rows && keep == 0)
             *(Four *)(out + first) = totals;
         else
-            for (size_t i = 0; i < least(ROWS, a.rows - first); i++)
+            for (size_t i = 0; i < fewer(ROWS, a.rows - first); i++)
                 out[first + i] = totals[i] + (keep == 0 ? 0 : keep * out[first + i]);
     }
 }

@@ -1,5 +1,6 @@
 #include "stages/learners/bayes/tally.h"
 #include "stages/learners/classes.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/fold_sums.h"
 #include "stages/numerics/linalg.h"
 
@@ -140,7 +141,7 @@ VECTORIZED static void score_gaussian(const Bayes *model, const Matrix *x, const
     double sums[BLOCK];
     for (size_t first = 0; first < x->rows; first += BLOCK)
         for (size_t c = 0; c < scores->columns; c++) {
-            squares.rows = x->rows - first < BLOCK ? x->rows - first : BLOCK;
+            squares.rows = fewer(x->rows - first, BLOCK);
             for (size_t i = 0; i < squares.rows; i++) {
                 const double *query = matrix_row(x, first + i), *means = matrix_row(&model->means, c);
                 double *restrict row = matrix_row(&squares, i);

@@ -2,6 +2,7 @@
 
 #include "stages/numerics/binomial.h"
 #include "stages/numerics/cholesky.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/linalg.h"
 
 #include <string.h>
@@ -16,11 +17,6 @@ static const double RUNAWAY_STEP = 0.5;
 /* The second derivatives serve until some log odds have moved this far, which makes a step wrong by that
  * share. Steps of this gain seldom move them so far. The last may leave at most this much to gain. */
 static const double MOST_DRIFT = 0.01, SMALL_GAIN = 1e-7, MOST_LEFT = 1e-20;
-
-static double weight_of(const Design *design, size_t sample)
-{
-    return design->examples->weights ? design->examples->weights[sample] : 1;
-}
 
 /* Replaces sums of products by their Cholesky factor. */
 static RegressionEnd factor_sums(const Design *design, const Matrix *sums)
@@ -41,12 +37,12 @@ VECTORIZED Matrix least_squares_sums(Arena *arena, const Design *design, const M
     const Examples *examples = design->examples;
     const size_t terms = term_count(design->terms);
     const Matrix sums = before ? matrix_copy(arena, before) : matrix_zeroed(arena, terms + 1, terms + 1);
-    Matrix block = matrix_unset(arena, rows.count < BLOCK ? rows.count : BLOCK, terms + 1);
+    Matrix block = matrix_unset(arena, fewer(rows.count, BLOCK), terms + 1);
     for (size_t next = 0; next < rows.count;) {
         for (block.rows = 0; next < rows.count && block.rows < BLOCK; next++) {
             const size_t sample = rows.items[next];
             matrix_prefetch_row(&examples->x, rows.items[next + 2 < rows.count ? next + 2 : next]);
-            double *row = matrix_row(&block, block.rows++), root = sqrt(weight_of(design, sample));
+            double *row = matrix_row(&block, block.rows++), root = sqrt(examples_weight(examples, sample));
             terms_of_sample(design->terms, matrix_row(&examples->x, sample), root, row);
             row[terms] = root * examples->y[sample];
         }
@@ -89,7 +85,7 @@ VECTORIZED static void survey_block(Climb *climb, Rows rows, bool with_curvature
         terms_of_sample(terms, matrix_row(&x, rows.items[i]), 1, matrix_row(&block, i));
     const double unit = 1 / climb->total;
     for (size_t i = 0; i < rows.count; i++) {
-        const double share = unit * weight_of(climb->design, rows.items[i]);
+        const double share = unit * examples_weight(examples, rows.items[i]);
         ones[i] = share * examples->y[rows.items[i]];
         zeros[i] = share - ones[i];
     }
@@ -118,7 +114,7 @@ static void survey(Climb *climb, bool with_curvatures)
         memset(climb->curvatures.values, 0, terms * terms * sizeof(double));
     for (size_t first = 0; first < climb->rows.count; first += BLOCK) {
         const size_t left = climb->rows.count - first;
-        survey_block(climb, (Rows){climb->rows.items + first, left < BLOCK ? left : BLOCK}, with_curvatures);
+        survey_block(climb, (Rows){climb->rows.items + first, fewer(left, BLOCK)}, with_curvatures);
     }
 }
 
@@ -180,8 +176,8 @@ RegressionEnd most_likely(Arena *arena, const Design *design, Rows rows, const L
     const size_t terms = term_count(design->terms);
     double ones = 0, zeros = 0;
     for (size_t i = 0; i < rows.count; i++) {
-        ones += weight_of(design, rows.items[i]) * design->examples->y[rows.items[i]];
-        zeros += weight_of(design, rows.items[i]) * (1 - design->examples->y[rows.items[i]]);
+        ones += examples_weight(design->examples, rows.items[i]) * design->examples->y[rows.items[i]];
+        zeros += examples_weight(design->examples, rows.items[i]) * (1 - design->examples->y[rows.items[i]]);
     }
     *out = (Likeliest){0};
     if (ones == 0 || zeros == 0)

@@ -29,7 +29,7 @@ static const double *weight_shares(Arena *arena, const Examples *examples)
 {
     double *shares = NEW(arena, double, examples->x.rows), total = 0;
     for (size_t i = 0; i < examples->x.rows; i++)
-        total += shares[i] = examples->weights ? examples->weights[i] : 1;
+        total += shares[i] = examples_weight(examples, i);
     for (size_t i = 0; i < examples->x.rows; i++)
         shares[i] /= total;
     return shares;

@@ -2,6 +2,7 @@
 #include "stages/learners/classes.h"
 #include "stages/learners/lda/scatter.h"
 #include "stages/learners/linear.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/fold_shape.h"
 #include "stages/numerics/fold_sums.h"
 #include "stages/numerics/linalg.h"
@@ -135,7 +136,7 @@ static const LinearModel *without_sample(Arena *arena, const Downdating *job, si
     if (job->counts[own] < 3)
         return NULL;
     Scatter scatter = job->scatter;
-    const double weight = all->weights ? all->weights[sample] : 1, rest = scatter.totals[own] - weight;
+    const double weight = examples_weight(all, sample), rest = scatter.totals[own] - weight;
     const double c = weight * scatter.totals[own] / rest, left = 1 - c * vector_dot(u, v, columns);
     /* No eigenvalue changes by more than a factor of `left`. */
     if (!(left > 1e-3 && scatter.whitening.least_kept * left > LEAST_VARIANCE &&
@@ -172,7 +173,7 @@ static bool downdate_block(void *context, size_t block, Arena *scratch, Error *e
     const Downdating *job = context;
     const Examples *all = job->batch->examples;
     const size_t first = block * FOLD_BLOCK, left = job->batch->folds.count - first, columns = all->x.columns;
-    const Matrix u = matrix_zeroed(scratch, left < FOLD_BLOCK ? left : FOLD_BLOCK, columns);
+    const Matrix u = matrix_zeroed(scratch, fewer(left, FOLD_BLOCK), columns);
     for (size_t i = 0; i < u.rows; i++) {
         const size_t sample = job->batch->folds.items[first + i].test.items[0];
         vector_add(matrix_row(&u, i), 1, matrix_row(&all->x, sample), columns);

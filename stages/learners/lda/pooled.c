@@ -1,5 +1,6 @@
 #include "stages/learners/lda/pooled.h"
 
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/linalg.h"
 
 #include <string.h>
@@ -19,18 +20,13 @@ Pooled pooled_copy(Arena *arena, const Pooled *pooled)
                     matrix_copy(arena, &pooled->means), matrix_copy(arena, &pooled->sums)};
 }
 
-static double weight_of(const Examples *examples, size_t sample)
-{
-    return examples->weights ? examples->weights[sample] : 1;
-}
-
 /* Also adds the deviation, times the weight, to `drift`. */
 VECTORIZED static void find_deviation(const Pooled *pooled, const Examples *examples, size_t sample,
                                       double *restrict deviation, double *restrict drift)
 {
     const double *x = matrix_row(&examples->x, sample),
                  *mean = matrix_row(&pooled->means, (size_t)examples->y[sample]);
-    const double weight = weight_of(examples, sample), root = sqrt(weight);
+    const double weight = examples_weight(examples, sample), root = sqrt(weight);
     for (size_t j = 0; j < pooled->means.columns; j++) {
         deviation[j] = root * (x[j] - mean[j]);
         drift[j] += weight * (x[j] - mean[j]);
@@ -47,7 +43,7 @@ void pooled_add(Pooled *pooled, const Examples *examples, Rows rows)
     const size_t columns = examples->x.columns;
     const Matrix drifts = matrix_zeroed(scratch, pooled->means.rows, columns),
                  moves = matrix_copy(scratch, &drifts);
-    Matrix block = matrix_unset(scratch, rows.count < BLOCK ? rows.count : BLOCK, columns);
+    Matrix block = matrix_unset(scratch, fewer(rows.count, BLOCK), columns);
     for (size_t next = 0; next < rows.count;) {
         for (block.rows = 0; next < rows.count && block.rows < BLOCK; next++) {
             const size_t sample = rows.items[next], c = (size_t)examples->y[sample];
@@ -55,7 +51,7 @@ void pooled_add(Pooled *pooled, const Examples *examples, Rows rows)
             if (pooled->totals[c] == 0)
                 memcpy(matrix_row(&pooled->means, c), matrix_row(&examples->x, sample),
                        columns * sizeof(double));
-            pooled->totals[c] += weight_of(examples, sample);
+            pooled->totals[c] += examples_weight(examples, sample);
             find_deviation(pooled, examples, sample, matrix_row(&block, block.rows++),
                            matrix_row(&drifts, c));
         }

@@ -1,6 +1,7 @@
 /* The sums over a dense table, as matrix products on all threads. */
 #include "engine/base/pool.h"
 #include "stages/learners/logistic/hessian.h"
+#include "stages/numerics/extremes.h"
 #include "stages/numerics/linalg.h"
 
 #include <math.h>
@@ -94,7 +95,7 @@ static bool pass_part(void *context, size_t part, Arena *scratch, Error *err)
     memset(sums.values, 0, sums.rows * sums.columns * sizeof(double));
     Matrix changes = matrix_unset(scratch, BLOCK, sums.columns);
     for (size_t first = part * rows / parts, end = (part + 1) * rows / parts; first < end; first += BLOCK) {
-        changes.rows = end - first < BLOCK ? end - first : BLOCK;
+        changes.rows = fewer(end - first, BLOCK);
         pass_block(job, first, &changes, &sums);
     }
     return true;

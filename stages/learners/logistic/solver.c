@@ -63,7 +63,7 @@ static void assign_samples(Arena *arena, LogisticSolver *solver, const Examples 
         total += totals[c];
     for (size_t i = 0; i < examples->x.rows; i++) {
         const size_t y = (size_t)examples->y[i];
-        const double weight = examples->weights ? examples->weights[i] : 1;
+        const double weight = examples_weight(examples, i);
         if (multinomial) {
             own[i] = (uint32_t)score_of[y];
             weights.values[i] = balanced ? weight * factors[y] : weight;
