@@ -11,7 +11,7 @@ import shutil
 import statistics
 from pathlib import Path
 
-from harness import HERE, RSCRIPT, best, compare, has_r, scratch, timed, varve
+from harness import HERE, RSCRIPT, best, compare, has_r, let_files_settle, scratch, timed, varve
 
 LAND = "sin(lon / 17) * cos(lat / 11) + sin(lon / 2) * sin(lat / 3) / 4 > 0.2"
 STAGES = {
@@ -44,6 +44,7 @@ def make_grid(folder, per_degree, layers):
         made = next((folder / "made" / stage).glob("*.tif"))
         timed(["gdal_translate", "-q", "-ot", "Float32", "-co", "INTERLEAVE=BAND", made, folder / name])
     shutil.rmtree(folder / "made")
+    let_files_settle()
 
 
 def gdalwarp(folder, job, per_degree):
