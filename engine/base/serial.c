@@ -1,5 +1,7 @@
 #include "engine/base/serial.h"
 
+#include "engine/base/huge_pages.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -67,7 +69,9 @@ VECTORIZED static void copy_canonical(const double *restrict from, size_t count,
 void write_doubles(Writer *to, const double *numbers, size_t count)
 {
     buffer_append(&to->bytes, &(double){0}, padding(to->bytes.size));
-    copy_canonical(numbers, count, buffer_extend(&to->bytes, count * sizeof(double)));
+    double *added = buffer_extend(&to->bytes, count * sizeof(double));
+    huge_pages_supply(added, count * sizeof(double));
+    copy_canonical(numbers, count, added);
 }
 
 void writer_free(Writer *to)

@@ -85,8 +85,9 @@ static bool parse_dressed(const Notation *notation, const char *cell, double *va
 
 static bool is_one_of(const char *cell, const char *const *words)
 {
+    enum { LOWER_CASE = 0x20 };
     for (; *words; words++)
-        if (strcasecmp(cell, *words) == 0)
+        if ((*cell | LOWER_CASE) == (**words | LOWER_CASE) && strcasecmp(cell, *words) == 0)
             return true;
     return false;
 }

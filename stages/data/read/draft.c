@@ -89,17 +89,19 @@ Field *draft_field(const Draft *draft, Meaning meaning)
 static void keep_as_fields(Draft *draft, const size_t *taxa, size_t count)
 {
     enum { BLOCK_ROWS = 64 };
-    double *numbers = matrix_zeroed(draft->result, count, draft->rows).values;
+    const size_t rows = draft->rows;
+    double *numbers = matrix_zeroed(draft->result, count, rows).values;
     for (size_t i = 0; i < count; i++) {
         const Taxon *was = &draft->taxa.items[taxa[i]];
         PUSH(draft->arena, &draft->fields,
              (Field){was->name, was->meaning == MEANS_TOTAL ? MEANS_TOTAL : MEANS_UNKNOWN, NULL, was->place,
-                     numbers + i * draft->rows});
+                     numbers + i * rows});
     }
-    for (size_t first = 0; first < draft->rows; first += BLOCK_ROWS)
+    const Matrix values = *draft_matrix(draft);
+    for (size_t first = 0; first < rows; first += BLOCK_ROWS)
         for (size_t i = 0; i < count; i++)
-            for (size_t row = first; row < first + BLOCK_ROWS && row < draft->rows; row++)
-                numbers[i * draft->rows + row] = draft_value(draft, row, taxa[i]);
+            for (size_t row = first; row < first + BLOCK_ROWS && row < rows; row++)
+                numbers[i * rows + row] = matrix_row(&values, row)[taxa[i]];
 }
 
 const char *draft_remove_taxa(Draft *draft, const bool *flags, bool keep)
