@@ -1,6 +1,7 @@
 """What bench_learners.py times: seeded samples of four shapes, and each learner's settings beside its peers'."""
 
 import math
+import os
 import random
 from dataclasses import dataclass
 
@@ -15,12 +16,24 @@ class Shape:
     sparse: bool
 
 
-TALL = Shape("dense", 5000, 19, sparse=False)
-FEW = Shape("dense", 1000, 19, sparse=False)
-BROAD = Shape("dense", 1500, 100, sparse=False)
-POLLEN = Shape("sparse", 2000, 200, sparse=True)
-LAKES = Shape("sparse", 500, 200, sparse=True)
-WIDE = Shape("sparse", 150, 2000, sparse=True)
+# Any seed but 0 gives other samples in tables of other sizes, to check that gains are not particular to these.
+SEED = int(os.environ.get("BENCH_SEED", "0"))
+
+
+def varied(name, rows, columns):
+    if SEED:
+        rng = random.Random(f"{SEED} {rows} {columns}")
+        step = 250 if name == "dense" else 10  # dense tables are also written as grids of 250 columns
+        rows, columns = step * round(rows * rng.uniform(0.7, 1.4) / step), round(columns * rng.uniform(0.7, 1.4))
+    return Shape(name, rows, columns, sparse=name == "sparse")
+
+
+TALL = varied("dense", 5000, 19)
+FEW = varied("dense", 1000, 19)
+BROAD = varied("dense", 1500, 100)
+POLLEN = varied("sparse", 2000, 200)
+LAKES = varied("sparse", 500, 200)
+WIDE = varied("sparse", 150, 2000)
 
 # The columns before the predictors. `biome` has 20 classes.
 HEADER = ["id", "quantity", "presence", "biome"]
@@ -28,7 +41,7 @@ HEADER = ["id", "quantity", "presence", "biome"]
 
 def dense_samples(count, columns):
     """Noisy, correlated measurements of either sign, which reflect a few gradients."""
-    rng = random.Random(columns)
+    rng = random.Random(columns + 10000 * SEED)
     loadings = [[rng.gauss(0, 0.4) for _ in range(5)] for _ in range(columns)]
     for _ in range(count):
         a, b, c, d, e = (rng.gauss(0, 1) for _ in range(5))
@@ -42,7 +55,7 @@ def dense_samples(count, columns):
 def sparse_samples(count, columns, folder):
     """Pollen proportions from Varve's own simulation."""
     (folder / "world.yaml").write_text(f"""varve: 1
-seed: 41
+seed: {41 + SEED}
 stages:
   counts: {{uses: simulate, samples: {count}, taxa: {columns}, gradients: 3, classes: 20, tolerance: 0.45, noise: 1}}
 """)
