@@ -17,4 +17,3 @@ void number_parse_batch(const char *const *texts, size_t count, double *out);
 /* Writes the fewest digits that read back as the same number, laid out as by "%.15g". Returns the length. */
 size_t number_format(double value, char out[NUMBER_TEXT_SIZE]);
 const char *number_text(Arena *arena, double value);
-void buffer_number(Buffer *buffer, double value);

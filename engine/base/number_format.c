@@ -104,9 +104,3 @@ const char *number_text(Arena *arena, double value)
     char text[NUMBER_TEXT_SIZE];
     return text_slice(arena, text, number_format(value, text));
 }
-
-void buffer_number(Buffer *buffer, double value)
-{
-    char text[NUMBER_TEXT_SIZE];
-    buffer_append(buffer, text, number_format(value, text));
-}
