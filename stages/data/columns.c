@@ -3,8 +3,6 @@
 #include "engine/base/index.h"
 #include "engine/base/number.h"
 
-#include <math.h>
-
 Column column_as_text(Arena *arena, Column column, size_t rows)
 {
     if (column.texts)
@@ -26,37 +24,34 @@ Column column_as_numbers(Arena *arena, Column column, size_t rows)
     return (Column){.name = column.name, .numbers = numbers};
 }
 
-static void add_to_key(Buffer *key, const Column *column, size_t row)
+static void add_to_key(Writer *key, const Column *column, size_t row)
 {
-    if (column->texts) {
-        buffer_text(key, column->texts[row] ? column->texts[row] : "");
-        buffer_char(key, '\0');
-    } else {
-        /* Every NAN has one form, and adding 0 makes -0 into 0. */
-        const double value = isnan(column->numbers[row]) ? NAN : column->numbers[row] + 0.0;
-        buffer_append(key, &value, sizeof value);
-    }
+    if (column->texts)
+        write_text(key, column->texts[row] ? column->texts[row] : "");
+    else
+        write_number(key, column->numbers[row]);
 }
 
 RowGroups rows_group(Arena *arena, const Table *keys)
 {
     Index *index = index_create(arena, 0);
     RowGroups groups = {0};
-    Buffer key = {0};
-    buffer_char(&key, '\0'); /* so that there is a key even without columns */
+    Writer key = {0};
+    buffer_char(&key.bytes, '\0'); /* so that there is a key even without columns */
     for (size_t row = 0; row < keys->rows; row++) {
-        buffer_truncate(&key, 1);
+        buffer_truncate(&key.bytes, 1);
         for (size_t i = 0; i < keys->columns.count; i++)
             add_to_key(&key, &keys->columns.items[i], row);
-        size_t group = index_find_bytes(index, buffer_bytes(&key));
+        const Bytes bytes = buffer_bytes(&key.bytes);
+        size_t group = index_find_bytes(index, bytes);
         if (group >= groups.count) {
             group = groups.count;
-            index_add_bytes(index, (Bytes){COPY(arena, char, key.data, key.size), key.size}, group);
+            index_add_bytes(index, (Bytes){COPY(arena, char, bytes.data, bytes.size), bytes.size}, group);
             PUSH(arena, &groups, (RowList){0});
         }
         PUSH(arena, &groups.items[group], (uint32_t)row);
     }
-    buffer_free(&key);
+    writer_free(&key);
     return groups;
 }
 

@@ -1,10 +1,10 @@
 #include "tests/support/test.h"
 
+#include "engine/base/csv_rows.h"
 #include "engine/base/file.h"
 #include "engine/base/number.h"
 #include "engine/base/pool.h"
 
-#include <csv.h>
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>
@@ -92,47 +92,29 @@ void write_text_file(const char *path, const char *text)
     assert_ok(file_write(path, (Bytes){text, strlen(text)}, &err), err);
 }
 
-typedef struct {
-    Arena *arena;
-    NameVector cells;
-    size_t width;
-} Cells;
-
-static void add_cell(void *text, size_t length, void *context)
-{
-    Cells *read = context;
-    PUSH(read->arena, &read->cells, length ? text_slice(read->arena, text, length) : NULL);
-}
-
-static void end_row(int terminator, void *context)
-{
-    (void)terminator;
-    Cells *read = context;
-    read->width = read->width ? read->width : read->cells.count;
-}
-
 Table parse_csv(Arena *arena, const char *text)
 {
-    Cells read = {.arena = arena};
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_parse(&parser, text, strlen(text), add_cell, end_row, &read);
-    csv_fini(&parser, add_cell, end_row, &read);
-    csv_free(&parser);
-    assert_true(read.width > 0 && read.cells.count % read.width == 0);
+    CsvRows rows;
+    Error err;
+    assert_ok(csv_rows_split(arena, (Bytes){text, strlen(text)}, CSV_TRIM_SPACES, &rows, &err), err);
+    assert_true(rows.count > 0);
+    const Names header = rows.items[0];
+    for (size_t row = 1; row < rows.count; row++)
+        assert_int_equal(rows.items[row].count, header.count);
 
-    Table table = {.rows = read.cells.count / read.width - 1};
-    for (size_t column = 0; column < read.width; column++) {
+    Table table = {.rows = rows.count - 1};
+    for (size_t column = 0; column < header.count; column++) {
         const char **texts = NEW(arena, const char *, table.rows);
         double *numbers = NEW(arena, double, table.rows);
         bool numeric = true;
         for (size_t row = 0; row < table.rows; row++) {
-            texts[row] = read.cells.items[(row + 1) * read.width + column];
+            const char *cell = rows.items[row + 1].items[column];
+            texts[row] = *cell ? cell : NULL;
             numbers[row] = NAN;
             numeric &= !texts[row] || number_parse(texts[row], &numbers[row]);
         }
-        const char *name = read.cells.items[column] ? read.cells.items[column] : "";
-        table_add(arena, &table, (Column){name, numeric ? numbers : NULL, numeric ? NULL : texts});
+        table_add(arena, &table,
+                  (Column){header.items[column], numeric ? numbers : NULL, numeric ? NULL : texts});
     }
     return table;
 }
