@@ -33,6 +33,7 @@ const Node *machine_facts(Arena *arena, const Store *store, const Catalog *catal
     catalog->describe_machine(arena, facts);
     const char *text = node_flow(arena, facts);
     Error ignored;
-    store_write(store, "machines", name, (Bytes){text, strlen(text)}, &ignored);
+    if (boot)
+        store_write(store, "machines", name, (Bytes){text, strlen(text)}, &ignored);
     return facts;
 }

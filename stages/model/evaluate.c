@@ -264,7 +264,8 @@ static bool run(const StageCall *call, Error *err)
     stage_yield(call, &evaluation);
     stage_fact_text(call, "task", target_type_names[own->held.type]);
     stage_fact_number(call, "searched_again", method_searches_again(&open.method, validation.folds));
-    write_intervals(call, &own->held, write_metrics(call, &steps, results), open.model->formula.target);
+    const Scores scores = write_metrics(call, &steps, results);
+    write_intervals(call, &own->held, scores, open.model->formula.target);
     write_predictions(call, &evaluation, validation.fold_labels);
     write_folds(call, &own->held, validation.fold_labels);
     describe_errors(call, &evaluation);

@@ -1,5 +1,5 @@
-/* GDAL writes the file's description and leaves its strips out. Those are compressed by ISA-L, in half of
- * libdeflate's time or less, and added through libtiff. */
+/* GDAL writes the file's description and leaves its strips out. Those are compressed by ISA-L on all
+ * threads, and added through libtiff. */
 #include "stages/data/grid/geotiff.h"
 
 #include "engine/base/number.h"
