@@ -219,7 +219,7 @@ static bool compare(const StageCall *call, const OpenModel *open, const Apart *a
         !measure(call, &open->method, &apart->examples, &parts, err))
         return false;
     model_note_refitting(open, (Folds){0}, call->notes);
-    const double total = matrix_row_sum(&(Matrix){1, names.count, merged.totals}, 0);
+    const double total = vector_sum(merged.totals, names.count);
     const Pooled pooled = pool_parts(arena, names.count, apart, &merged, &parts);
     const double unchanged = ratio_of_unchanged(arena, &pooled, names.count);
     const Table table = merged_table(arena, names, &merged, &pooled, total, unchanged);

@@ -31,7 +31,7 @@ void binomial_evaluate(Binomial *binomial)
         evaluate((Binomial){count, binomial->ones + first, binomial->zeros + first,
                             .log_odds = binomial->log_odds + first},
                  losses, binomial->slopes + first, binomial->curvatures + first);
-        binomial->loss += matrix_row_sum(&(Matrix){1, count, losses}, 0);
+        binomial->loss += vector_sum(losses, count);
     }
 }
 

@@ -65,7 +65,7 @@ Matrix matrix_transposed(Arena *arena, const Matrix *matrix)
     return turned;
 }
 
-VECTORIZED static double sum_of(const double *values, size_t count)
+VECTORIZED double vector_sum(const double *values, size_t count)
 {
     enum { LANES = 8 }; /* fixed, so that every processor adds in the same order */
     double lanes[LANES] = {0}, sum = 0;
@@ -90,7 +90,7 @@ double *matrix_column_sums(Arena *arena, const Matrix *matrix)
 
 double matrix_row_sum(const Matrix *matrix, size_t row)
 {
-    return sum_of(matrix_row(matrix, row), matrix->columns);
+    return vector_sum(matrix_row(matrix, row), matrix->columns);
 }
 
 VECTORIZED double vector_dot(const double *a, const double *b, size_t count)

@@ -37,6 +37,7 @@ Matrix matrix_transposed(Arena *arena, const Matrix *matrix);
 double matrix_row_sum(const Matrix *matrix, size_t row);
 /* The rows are added in order. */
 double *matrix_column_sums(Arena *arena, const Matrix *matrix);
+double vector_sum(const double *values, size_t count);
 double vector_dot(const double *a, const double *b, size_t count);
 /* to += scale from. */
 void vector_add(double *restrict to, double scale, const double *restrict from, size_t count);

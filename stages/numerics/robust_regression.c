@@ -94,8 +94,7 @@ VECTORIZED static bool update_residuals(const Regression *regression, const doub
     for (size_t first = 0; first < whole; first += CHUNK)
         update_chunk(regression, coefficients, first, CHUNK, squares);
     update_chunk(regression, coefficients, whole, samples % CHUNK, squares);
-    return matrix_row_sum(&(Matrix){1, LANES, squares[1]}, 0) <=
-           SETTLED_CHANGE * SETTLED_CHANGE * matrix_row_sum(&(Matrix){1, LANES, squares[0]}, 0);
+    return vector_sum(squares[1], LANES) <= SETTLED_CHANGE * SETTLED_CHANGE * vector_sum(squares[0], LANES);
 }
 
 /* Returns the median size of the residuals, which is seldom far from the `last`. */

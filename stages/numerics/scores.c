@@ -53,7 +53,7 @@ static double two_class_kappa(double hits, double observed, double predicted, do
 
 static double confusion_total(const Matrix *confusion)
 {
-    return matrix_row_sum(&(Matrix){1, confusion->rows * confusion->columns, confusion->values}, 0);
+    return vector_sum(confusion->values, confusion->rows * confusion->columns);
 }
 
 static ClassScores score_class(const Matrix *confusion, size_t class, double total)

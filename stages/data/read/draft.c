@@ -35,7 +35,7 @@ const double *draft_row(const Draft *draft, size_t row)
 
 double draft_row_sum(const Draft *draft, size_t row)
 {
-    return matrix_row_sum(&(Matrix){1, draft->taxa.count, (double *)draft_row(draft, row)}, 0);
+    return vector_sum(draft_row(draft, row), draft->taxa.count);
 }
 
 const char *draft_sample(const Draft *draft, size_t row)

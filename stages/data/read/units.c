@@ -20,9 +20,7 @@ VECTORIZED static RowFacts gather_facts(const double *values, size_t count)
         present += values[i] > 0;
         fractional += is_fractional(values[i]);
     }
-    RowFacts facts = {.sum = matrix_row_sum(&(Matrix){1, count, (double *)values}, 0),
-                      .present = present,
-                      .fractional = fractional};
+    RowFacts facts = {.sum = vector_sum(values, count), .present = present, .fractional = fractional};
     memcpy(&facts.most, &most, sizeof most);
     return facts;
 }

@@ -113,8 +113,7 @@ static bool whiten_by_elimination(Arena *arena, const Matrix *scatter, Whitening
 bool whiten(Arena *arena, const Matrix *scatter, Whitening *out, Error *err)
 {
     const double *values;
-    const bool finite =
-        isfinite(matrix_row_sum(&(Matrix){1, scatter->rows * scatter->rows, scatter->values}, 0));
+    const bool finite = isfinite(vector_sum(scatter->values, scatter->rows * scatter->rows));
     return (finite && whiten_by_elimination(arena, scatter, out)) ||
            whiten_by_eigenvalues(arena, scatter, out, &values, err);
 }

@@ -61,7 +61,7 @@ ALWAYS_INLINE void add_to_rows(size_t lanes, size_t width, const double *restric
 ALWAYS_INLINE void add_up_rows(size_t lanes, size_t width, const Matrix *rows, double *restrict sums)
 {
     if (lanes == 1)
-        *sums += matrix_row_sum(&(Matrix){1, rows->rows, rows->values}, 0);
+        *sums += vector_sum(rows->values, rows->rows);
     for (size_t i = 0; lanes > 1 && i < rows->rows; i++)
         add_to_rows(lanes, width, rows->values + i * width, 1, sums);
 }

@@ -55,7 +55,7 @@ VECTORIZED static double binary_loss(const Matrix *weights, const double *scores
         losses[i] =
             fabs(weight) * ((weight * score > 0 ? fabs(score) : 0) + log_one_plus(odds_of(-fabs(score))));
     }
-    return matrix_row_sum(&(Matrix){1, count, losses}, 0);
+    return vector_sum(losses, count);
 }
 
 double loss_of_scores(const Hessian *hessian, const Targets *targets, const Matrix *scores, double share,

@@ -31,8 +31,7 @@ typedef struct {
 static void find_slopes(Solver *solver)
 {
     const Candidates *all = solver->candidates;
-    solver->intercept_slope =
-        matrix_row_sum(&(Matrix){1, solver->binomial.count, solver->binomial.slopes}, 0);
+    solver->intercept_slope = vector_sum(solver->binomial.slopes, solver->binomial.count);
     candidates_sum(all, solver->binomial.slopes, solver->slopes);
     vector_add(solver->slopes, -solver->intercept_slope, all->means, all->features.count);
 }
